@@ -1,0 +1,1 @@
+"""Seeded generators of benchmark inputs, of any size."""
