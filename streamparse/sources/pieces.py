@@ -1,0 +1,29 @@
+"""The one shape that every source is brought to: non-empty `bytes` of a bounded size."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+Piece: TypeAlias = bytes | bytearray | memoryview | str
+
+# A pipe's capacity, and small enough to stay in the processor's cache while it is parsed.
+CHUNK_SIZE = 64 * 1024
+# UTF-8 takes at most four bytes for a character.
+TEXT_CHUNK_SIZE = CHUNK_SIZE // 4
+
+
+def split(piece: object) -> Iterable[bytes]:
+    """Cut what a source handed over into chunks, without copying the whole of it."""
+    if type(piece) is bytes and len(piece) <= CHUNK_SIZE:
+        return (piece,) if piece else ()
+    if isinstance(piece, str):
+        return (
+            piece[start : start + TEXT_CHUNK_SIZE].encode("utf-8", "surrogatepass")
+            for start in range(0, len(piece), TEXT_CHUNK_SIZE)
+        )
+    if isinstance(piece, (bytes, bytearray, memoryview)):
+        if isinstance(piece, memoryview):
+            piece = piece.cast("B")
+        return (
+            bytes(piece[start : start + CHUNK_SIZE]) for start in range(0, len(piece), CHUNK_SIZE)
+        )
+    raise TypeError(f"a source must give chunks of bytes or str, not {type(piece).__name__}")
