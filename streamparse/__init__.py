@@ -2,6 +2,10 @@
 
 from msgspec import Raw
 
+from streamparse.api.async_reading import afirst, aitems, akvitems, aselect
+from streamparse.api.reading import first, items, kvitems, select
+from streamparse.api.results import AsyncResults, Results
+from streamparse.api.rows import rows
 from streamparse.errors import (
     EncodeError,
     Error,
@@ -16,3 +20,45 @@ from streamparse.errors import (
     ValidationError,
     format_path,
 )
+from streamparse.reader.matching import Match
+from streamparse.reader.parser import Parser
+from streamparse.sources import AsyncSource, Source, achunks, chunks
+from streamparse.writer import Object, Target, dump, iterencode, open_target
+
+__all__ = [
+    "AsyncResults",
+    "AsyncSource",
+    "EncodeError",
+    "Error",
+    "LimitError",
+    "Match",
+    "MissingExtra",
+    "Object",
+    "ParseError",
+    "Parser",
+    "PathError",
+    "PathNotFound",
+    "PathWarning",
+    "Raw",
+    "Results",
+    "Source",
+    "SourceError",
+    "Target",
+    "TruncatedError",
+    "ValidationError",
+    "achunks",
+    "afirst",
+    "aitems",
+    "akvitems",
+    "aselect",
+    "chunks",
+    "dump",
+    "first",
+    "format_path",
+    "items",
+    "iterencode",
+    "kvitems",
+    "open_target",
+    "rows",
+    "select",
+]

@@ -25,10 +25,13 @@ class LocatedError(Error):
     """An error at one place: `offset` bytes from the start of the stream, in the value `path`."""
 
     def __init__(self, reason: str, offset: int, path: Location = ()) -> None:
-        Exception.__init__(self, f"{reason} at byte {offset}, in {format_path(path)}")
+        Exception.__init__(self, reason)
         self.reason = reason
         self.offset = offset
         self.path = path
+
+    def __str__(self) -> str:
+        return f"{self.reason} at byte {self.offset}, in {format_path(self.path)}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.reason, self.offset, self.path), self.__dict__

@@ -1,0 +1,1 @@
+"""Sources joined to the reader and the writer."""

@@ -1,0 +1,1 @@
+"""Chunks of bytes to values. Nothing here does I/O."""

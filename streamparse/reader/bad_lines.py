@@ -1,0 +1,90 @@
+"""Finds where a bad line of JSON Lines ends, so that reading can go on after it."""
+
+import re
+
+from streamparse.errors import LimitError, ParseError, TruncatedError
+from streamparse.reader.grammar import INCOMPLETE, MALFORMED
+from streamparse.reader.plan import Plan, Shape
+from streamparse.reader.walker import Settings, Walker
+from streamparse.reader.window import OVERSIZE, Waiting, Window
+
+_LINE_END = re.compile(rb"\n")
+_NEXT_ON_LINE = re.compile(rb"[^ \t\r]")
+_BRACKET_ALONE = re.compile(rb"[\[{][ \t\r]*\n")
+_END_OF_INDENTED = re.compile(rb"\n(?=[^ \t\r\n\]}])")
+
+# A line that begins with this many documents is not a line of text.
+_DOCUMENTS_CHECKED = 16
+
+_NO_PATHS = Plan([], Shape.VALUES)
+
+
+def skip_bad_line(window: Window, limit: int, index: int) -> Waiting[ParseError | None]:
+    """If the document at the position is bad, move past its line and say what is wrong with it.
+
+    A document with anything but documents after it on its line is bad as well, or the line
+    `2027-01-02 started` would give the number 2027.
+    """
+    ahead = 0
+    for _ in range(_DOCUMENTS_CHECKED):
+        while (size := window.measure(ahead, limit, may_end_input=True)) == INCOMPLETE:
+            yield from window.await_value(ahead, limit)
+        if size == OVERSIZE:
+            raise _too_long(window, limit, index)
+        if size == MALFORMED:
+            break
+        ends_line = b"\n[{" if window.data[window.pos + ahead] in b"[{" else b"\n"
+        ahead = yield from _find(window, _NEXT_ON_LINE, ahead + size, limit, index)
+        if window.data[window.pos + ahead : window.pos + ahead + 1] in ends_line:
+            return None
+    else:
+        return None
+    end = yield from _find(window, _LINE_END, ahead, limit, index)
+    if _BRACKET_ALONE.match(window.data, window.pos):  # An indented document is one line here.
+        end = yield from _find(window, _END_OF_INDENTED, end, limit, index)
+    offset = window.base + window.pos
+    line = window.data[window.pos : window.pos + end].removesuffix(b"\r")
+    line = window.text.restore(line, offset)
+    window.pos += end
+    fault = _diagnose(line)
+    is_cut = isinstance(fault, TruncatedError) and window.pos < len(window.data)
+    reason = fault.reason.replace("the input ends", "the line ends") if is_cut else fault.reason
+    place = window.source_offset(offset + fault.offset)
+    located = (ParseError if is_cut else type(fault))(reason, place, (index, *fault.path))
+    located.data = line
+    return located
+
+
+def _find(
+    window: Window, pattern: re.Pattern[bytes], ahead: int, limit: int, index: int
+) -> Waiting[int]:
+    """How far from the position `pattern` is first found, or else the end of the input."""
+
+    def may_hold(piece: bytes) -> bool:
+        return b"\n" in piece or bool(pattern.search(piece))
+
+    while not (found := pattern.search(window.data, window.pos + ahead)):
+        held = len(window.data) - window.pos
+        if held > limit:
+            raise _too_long(window, limit, index)
+        if not (yield from window.gather(may_hold, limit + 1)):
+            return held
+        ahead = max(held - 1, ahead)
+    return found.start() - window.pos
+
+
+def _diagnose(line: bytes) -> ParseError:
+    window = Window()
+    window.text.name = "utf-8"
+    window.add(line)
+    window.closed = True
+    try:
+        list(Walker(_NO_PATHS, Settings(), window).walk())
+    except ParseError as fault:
+        return fault
+    raise AssertionError("a line that could not be decoded was found to be valid")
+
+
+def _too_long(window: Window, limit: int, index: int) -> LimitError:
+    reason = f"a line is longer than max_item_size ({limit} bytes), and on_error must hold it"
+    return LimitError(reason, window.source_offset(window.base + window.pos), (index,))

@@ -1,0 +1,133 @@
+"""Where to cut the window so that a run of whole members lies before the cut.
+
+A cut is only a guess. The run's decoder proves it: brackets around bytes that stop inside a string
+or a nested value are never valid JSON. So a wrong guess costs time, never a wrong answer.
+"""
+
+import re
+from os.path import commonprefix
+
+from streamparse.reader import grammar
+from streamparse.reader.grammar import SPACES
+from streamparse.reader.nesting import Nesting
+
+NO_CUT = -1
+
+_SHORTEST_REACH = 512
+_BYTES_BEFORE, _BYTES_AFTER = 6, 48
+_COMMA_NEXT = re.compile(rb"[ \t\n\r]*,")
+
+
+class Cutter:
+    """Searches for the bytes that were seen between earlier members."""
+
+    def __init__(self) -> None:
+        self._pattern = b""
+        self._offset = 0  # of the cut, in the pattern
+        self._reach = 4 * _SHORTEST_REACH
+
+    def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
+        """A cut about `run_size` bytes after `pos`, and at most `limit` after it."""
+        if not self._pattern:
+            return NO_CUT
+        reach = self._reach = min(self._reach, run_size)
+        stop = min(len(data), pos + limit)
+        first = max(pos + 1 - self._offset, 0)
+        # A member that was waited for ends in the fresh piece, so nothing earlier is searched.
+        aim = max(pos + reach, fresh - _BYTES_BEFORE)
+        found = data.find(self._pattern, aim, stop) if aim + reach // 2 < stop else -1
+        if found < 0:
+            found = data.rfind(self._pattern, first, stop)
+        return found + self._offset if found >= 0 else NO_CUT
+
+    def hit(self) -> None:
+        self._reach *= 4
+
+    def narrow(self) -> None:
+        """Try shorter runs, to close in on a member that needs care."""
+        self._reach = max(self._reach // 16, _SHORTEST_REACH)
+
+    def miss(self) -> None:
+        self.narrow()
+
+
+class MemberCutter(Cutter):
+    """Cuts an array or object at a comma. Counts brackets while its pattern proves misleading."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._runs_to_count = 0
+        self._patience = 2
+
+    def learn(self, data: bytes, comma: int) -> None:
+        """Keep what the bytes around this comma share with those around the earlier ones."""
+        if comma < _BYTES_BEFORE or comma + _BYTES_AFTER > len(data):
+            return
+        if self._pattern and data.startswith(self._pattern, comma - self._offset):
+            return
+        before, after = data[comma - _BYTES_BEFORE : comma], data[comma : comma + _BYTES_AFTER]
+        if self._pattern:
+            before = commonprefix([before[::-1], self._pattern[: self._offset][::-1]])[::-1]
+            after = commonprefix([after, self._pattern[self._offset :]])
+        self._pattern, self._offset = before + after, len(before)
+
+    def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
+        cut = super().guess(data, pos, fresh, run_size, limit)
+        if cut == NO_CUT or not self._runs_to_count:
+            return cut
+        self._runs_to_count -= 1
+        stop = min(len(data), pos + limit)
+        while cut > pos:
+            counted = _comma_between_members(data, pos, cut, stop)
+            if counted != NO_CUT:
+                return counted
+            cut = data.rfind(b",", pos, (pos + cut) // 2)
+        return NO_CUT
+
+    def miss(self) -> None:
+        if self._runs_to_count:
+            self.narrow()
+        else:
+            self._runs_to_count = self._patience
+            self._patience *= 2
+
+
+def _comma_between_members(data: bytes, pos: int, comma: int, stop: int) -> int:
+    """The comma that ends the member which holds `comma`, where a member begins at `pos`."""
+    nesting = Nesting()
+    nesting.feed(data[pos:comma])
+    end = comma
+    if nesting.in_string:
+        end = grammar.STRING_BODY.match(data, comma, stop).end() + 1  # type: ignore[union-attr]
+    if nesting.depth > 0:
+        opening = b"[" * nesting.depth + b"0"
+        size, ahead = grammar.INCOMPLETE, _SHORTEST_REACH
+        while size == grammar.INCOMPLETE and end + ahead // 8 < stop:
+            rest = opening + data[end : min(end + ahead, stop)].translate(grammar.AS_ARRAYS)
+            size, ahead = grammar.measure(rest, 0, len(rest)), ahead * 8
+        if size <= 0:
+            return NO_CUT
+        end += size - len(opening)
+    elif nesting.depth < 0:
+        return comma  # The container ends before it, and decoding the run will tell where.
+    following = _COMMA_NEXT.match(data, end, stop)
+    return following.end() - 1 if following else NO_CUT
+
+
+class DocumentCutter(Cutter):
+    """Cuts a sequence of documents, never inside a number or a word."""
+
+    def learn(self, data: bytes, start: int, end: int) -> None:
+        """Take the pattern from the document between `start` and `end`."""
+        last, following = data[end - 1 : end], data[end : end + 1]
+        if data.find(b"\n", start, end) >= 0:
+            self._pattern = data[max(data.rindex(b"\n", start, end), end - _BYTES_AFTER) : end]
+            self._offset = len(self._pattern)
+        elif following in (b"\r", b"\n", b""):
+            self._pattern, self._offset = following.strip(b"\r") or b"\n", 1
+        elif last in b']}"':
+            next_start = grammar.SPACE.match(data, end).end()  # type: ignore[union-attr]
+            self._pattern = data[end - 1 : min(next_start + 1, end + _BYTES_AFTER)]
+            self._offset = 1
+        elif following in SPACES:
+            self._pattern, self._offset = following, 1

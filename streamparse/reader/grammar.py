@@ -1,0 +1,136 @@
+"""Where JSON values begin and end in bytes, found without building them.
+
+msgspec does the scanning. What `json.load` accepts and msgspec refuses (NaN, Infinity, lone
+surrogates) is first masked with bytes of the same length, so every position stays true.
+"""
+
+import re
+from itertools import accumulate
+from json.decoder import scanstring  # type: ignore[attr-defined]
+from typing import TypeAlias
+
+import msgspec
+from msgspec import Raw
+
+Bytes: TypeAlias = bytes | memoryview
+
+OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, QUOTE, COMMA, COLON = b'[]{}",:'
+SPACES = b" \t\n\r"
+
+# What `measure` returns in place of a size.
+INCOMPLETE = 0
+MALFORMED = -1
+
+# A fault this near the end may be a token that is still arriving, such as `-Infinit`.
+LONGEST_TOKEN = 12
+
+SPACE = re.compile(rb"[ \t\n\r]*")
+STRING_BODY = re.compile(rb'(?:[^"\\\x00-\x1f]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+')
+NAME = re.compile(b'"(' + STRING_BODY.pattern + rb')"[ \t\n\r]*:[ \t\n\r]*')
+NUMBER_OR_WORD = re.compile(
+    rb"-?(?>0|[1-9][0-9]*)(?>\.[0-9]+)?+(?>[eE][-+]?[0-9]+)?+(?![0-9.eE])"
+    rb"|true|false|null|NaN|-?Infinity"
+)
+UNFINISHED_NUMBER = re.compile(rb"-|-?(?>0|[1-9][0-9]*)(?:\.|(?>\.[0-9]+)?(?:[eE][-+]?)?)")
+_WORDS = (b"true", b"false", b"null", b"NaN", b"Infinity", b"-Infinity")
+
+_MASKS = (
+    (b"NaN", b"[ ]"),
+    (b"-Infinity", b"[       ]"),
+    (b"Infinity", b"[      ]"),
+    (b"\\ud", b"\\u0"),
+    (b"\\uD", b"\\u0"),
+)
+_MASKED = re.compile(b"|".join(re.escape(text) for text, _ in _MASKS))
+_GAP = re.compile(rb"[ \t\n\r,]*")
+
+# Read through this table, an object is an array of its names and values in turn.
+AS_ARRAYS = bytes.maketrans(b"{}:", b"[],")
+
+_skip = msgspec.json.Decoder(Raw).decode
+_skip_elements = msgspec.json.Decoder(list[Raw]).decode
+_skip_documents = msgspec.json.Decoder(Raw).decode_lines
+
+
+def mask(data: bytes) -> bytes:
+    """Bytes of the same length that msgspec accepts exactly if `json.load` accepts `data`."""
+    for text, stand_in in _MASKS:
+        data = data.replace(text, stand_in)
+    return data
+
+
+def needs_mask(data: bytes) -> bool:
+    return any(text in data for text, _ in _MASKS)
+
+
+def measure(data: bytes, start: int, stop: int) -> int:
+    """The size of the value at `start`, looking no further than `stop`; or why it has none."""
+    first = data[start]
+    if first not in b'[{"':
+        return _measure_scalar(data, start, stop)
+    view: Bytes = memoryview(data)[start:stop]
+    while True:
+        try:
+            return len(_skip(view))
+        except msgspec.DecodeError as error:
+            reason, _, place = str(error).partition("(byte ")
+        at = int(place[:-1]) if place else len(view)
+        if "trailing characters" in reason:
+            last = first if first == QUOTE else first + 2
+            return data.rindex(last, start, start + at - 1) + 1 - start
+        if not _MASKED.search(view, max(at - LONGEST_TOKEN, 0), at + LONGEST_TOKEN):
+            return MALFORMED if at + LONGEST_TOKEN < len(view) else INCOMPLETE
+        view = mask(bytes(view))
+
+
+def _measure_scalar(data: bytes, start: int, stop: int) -> int:
+    if token := NUMBER_OR_WORD.match(data, start, stop):
+        may_go_on = token.end() == stop and data[stop - 1 : stop].isdigit()
+        return INCOMPLETE if may_go_on else token.end() - start
+    return INCOMPLETE if is_unfinished_scalar(data, start, stop) else MALFORMED
+
+
+def is_unfinished_scalar(data: bytes, start: int, stop: int) -> bool:
+    if UNFINISHED_NUMBER.fullmatch(data, start, stop):
+        return True
+    return stop - start < LONGEST_TOKEN and any(w.startswith(data[start:stop]) for w in _WORDS)
+
+
+def locate(data: bytes, start: int, values: list[Raw]) -> list[int]:
+    """Where each of `values` begins, given that they follow one another in `data` from `start`."""
+    sizes = list(map(len, values))
+    if not sizes:
+        return []
+    if start and start + sum(sizes) + len(sizes) == len(data):  # bare commas, and a bracket
+        return list(accumulate(map((1).__add__, sizes[:-1]), initial=start))
+    starts = []
+    for size in sizes:
+        start = _GAP.match(data, start).end()  # type: ignore[union-attr]
+        starts.append(start)
+        start += size
+    return starts
+
+
+def split_container(data: bytes) -> list[tuple[int, int]]:
+    """The start and size of each element of a valid array, or name and value of an object."""
+    flat = data.translate(AS_ARRAYS) if data[0] == OPEN_OBJECT else data
+    try:
+        values = _skip_elements(flat)
+    except msgspec.DecodeError:
+        values = _skip_elements(mask(flat))
+    return list(zip(locate(flat, 1, values), map(len, values), strict=True))
+
+
+def split_documents(data: bytes) -> list[tuple[int, int]] | None:
+    """The start and size of each document, or None unless `data` is only whole documents."""
+    try:
+        values = _skip_documents(mask(data))
+    except msgspec.DecodeError:
+        return None
+    return list(zip(locate(data, 0, values), map(len, values), strict=True))
+
+
+def decode_name(body: bytes) -> str:
+    """The text of a valid string, given without its quotes."""
+    text = body.decode("utf-8", "surrogatepass")
+    return scanstring(text + '"', 0)[0] if "\\" in text else text

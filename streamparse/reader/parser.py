@@ -1,0 +1,138 @@
+"""The reader as its callers see it: chunks in, batches of matches out."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain
+from typing import Any, TypeAlias, TypedDict, Unpack
+
+from streamparse.errors import ParseError, ValidationError
+from streamparse.reader.codec import ParseFloat
+from streamparse.reader.matching import Match
+from streamparse.reader.paths import parse_path
+from streamparse.reader.plan import Plan, Query, Shape
+from streamparse.reader.walker import Settings, Walker
+from streamparse.reader.window import Window
+
+Paths: TypeAlias = Mapping[str, str | tuple[str, Any]]
+"""For each name, a path, or a path and the type of what it selects."""
+
+
+class ParserOptions(TypedDict, total=False):
+    multiple: bool
+    missing_ok: bool | Collection[str]
+    stop_early: bool
+    parse_float: ParseFloat
+    max_item_size: int
+    on_error: Callable[[ParseError | ValidationError], object] | None
+
+
+class Reader:
+    """Joins a window to a walker. A fault, once raised, is raised by every later call."""
+
+    def __init__(self, plan: Plan, settings: Settings) -> None:
+        self.done = False
+        self.window = Window()
+        self._steps = Walker(plan, settings, self.window).walk()
+        self._fault: BaseException | None = None
+
+    def add(self, chunk: bytes) -> None:
+        if not self.done and not self._fault:
+            self.window.add(chunk)
+
+    def end(self) -> None:
+        self.window.closed = True
+
+    def next_batch(self) -> list[Any] | None:
+        """The next matches, or None until another chunk is added."""
+        if self._fault:
+            raise self._fault
+        try:
+            return next(self._steps)
+        except StopIteration:
+            self.done = True
+            return None
+        except BaseException as fault:
+            self._fault = fault
+            raise
+
+    def batches(self) -> Iterator[list[Any]]:
+        return iter(self.next_batch, None)
+
+
+@lru_cache(maxsize=256)
+def plan_for(
+    queries: tuple[Query, ...], shape: Shape, multiple: bool, parse_float: ParseFloat
+) -> Plan:
+    return Plan(queries, shape, multiple, parse_float)
+
+
+def open_reader(
+    queries: tuple[Query, ...],
+    shape: Shape,
+    *,
+    multiple: bool = False,
+    parse_float: ParseFloat = None,
+    **settings: Any,
+) -> Reader:
+    """A reader for these queries. Raises PathError or TypeError before anything is read."""
+    names = settings.get("missing_ok", False)
+    if not isinstance(names, bool):
+        unknown = {names} if isinstance(names, str) else set(names) - {q.name for q in queries}
+        if unknown:
+            raise TypeError(f"missing_ok is True or a set of the paths' names, not {names!r}")
+    return Reader(plan_for(queries, shape, multiple, parse_float), Settings(**settings))
+
+
+def queries_for(paths: Paths) -> tuple[Query, ...]:
+    if not isinstance(paths, Mapping):
+        raise TypeError("paths are given by name, as in {'pod': '$.items[*]'}")
+    entries = [(n, *((p, Any) if isinstance(p, str) else p)) for n, p in paths.items()]
+    return tuple(Query(name, path, parse_path(path), wanted) for name, path, wanted in entries)
+
+
+class Parser:
+    """Finds the matches of several paths in chunks that the caller pushes. It does no I/O.
+
+    It takes the paths and options of `select`, and holds a small window and the item under way.
+    """
+
+    def __init__(self, paths: Paths, **options: Unpack[ParserOptions]) -> None:
+        self._reader = open_reader(queries_for(paths), Shape.MATCHES, **options)
+        self._batch: Iterator[Match] = iter(())
+
+    @property
+    def done(self) -> bool:
+        """Whether all is delivered: after `close`, or once `stop_early` finds no path can match."""
+        return self._reader.done
+
+    @property
+    def settled(self) -> int:
+        """The offset before which no further match begins, once the last `feed` is drained."""
+        return self._reader.window.base + self._reader.window.pos
+
+    def feed(self, chunk: bytes | bytearray | memoryview | str) -> Iterator[Match]:
+        """Yield the matches that this chunk completes, then raise any fault.
+
+        Matches that are not taken now come from the next call.
+        """
+        if self._reader.window.closed:
+            raise ValueError("the parser is closed")
+        is_text = isinstance(chunk, str)
+        self._reader.add(chunk.encode("utf-8", "surrogatepass") if is_text else bytes(chunk))  # type: ignore[union-attr,arg-type]
+        return self._matches()
+
+    def close(self) -> Iterator[Match]:
+        """End the input: yield the last matches, then raise any fault, such as TruncatedError."""
+        self._reader.end()
+        matches = self._matches()
+        # Start now, so that a caller who expects no more matches still hears of a fault.
+        for match in matches:
+            return chain((match,), matches)
+        return matches
+
+    def _matches(self) -> Iterator[Match]:
+        return chain(self._batch, chain.from_iterable(map(self._begin, self._reader.batches())))
+
+    def _begin(self, batch: list[Match]) -> Iterator[Match]:
+        self._batch = iter(batch)
+        return self._batch

@@ -1,0 +1,318 @@
+"""The fast tier: many members of one container, decoded by one call."""
+
+import json
+import operator
+from collections.abc import Callable, Sequence
+from itertools import compress, repeat
+from typing import Any, TypedDict
+
+import msgspec
+from msgspec import Raw
+
+from streamparse.errors import Location
+from streamparse.reader import grammar
+from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT
+from streamparse.reader.matching import Match, Matcher, members_of
+from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
+
+DOCUMENTS = 0  # in place of a container's opening bracket
+
+# Whole records are fastest in runs that stay in the cache and start few garbage collections.
+_WHOLE_RECORDS_RUN = 16 << 10
+_SKIPPING_RUN = 256 << 10
+
+# As the type of a dict's keys, `repeat` keeps repeated names apart, as it hashes by identity. It is
+# also made and unwrapped in C: 40 ns a name, against 225 for a class of our own.
+_Name = repeat
+
+_SCALAR = str | int | float | bool | None
+
+
+class Run(msgspec.Struct):
+    """Members that lie side by side: in their container's brackets, or bare for documents."""
+
+    data: bytes
+    offset: int  # of `data` in the stream
+    path: Location  # of the container
+    first_index: int
+
+
+Decoded = tuple[Sequence[Any], list[Any]]
+"""The keys and the values of a run."""
+
+
+class Unsuited(Exception):
+    """This way of reading would not give the right answer for this run."""
+
+
+def _decoder(kind: int, member_type: Any, plan: Plan) -> Callable[[Run], Decoded]:
+    if kind == OPEN_OBJECT:
+        decode_object = msgspec.json.Decoder(
+            dict[_Name, member_type], dec_hook=operator.call, float_hook=plan.parse_float
+        ).decode
+
+        def decode_members(run: Run) -> Decoded:
+            members = decode_object(run.data)
+            return list(map(next, members)), list(members.values())
+
+        return decode_members
+    if kind == OPEN_ARRAY:
+        decode = msgspec.json.Decoder(list[member_type], float_hook=plan.parse_float).decode
+    else:
+        decode = msgspec.json.Decoder(member_type, float_hook=plan.parse_float).decode_lines
+
+    def decode_elements(run: Run) -> Decoded:
+        values = decode(run.data)
+        return range(run.first_index, run.first_index + len(values)), values
+
+    return decode_elements
+
+
+class RunReader:
+    """Reads the runs of one kind of container in one state, in the fastest way that suits it."""
+
+    def __init__(self, state: State, kind: int) -> None:
+        self._state, self._kind, self._plan = state, kind, state.plan
+        plan = state.plan
+        is_object = kind == OPEN_OBJECT
+        self._usual = state.any_member if is_object else state.any_element
+        self._skim = _decoder(kind, Raw, plan)
+        self._picks = list(state.named.values()) if is_object else []
+        if not is_object:
+            self._picks = [self._usual.joined((thread,)) for _, thread in state.ranges]
+        # Only a few members matter, or some must be entered: look at the keys first.
+        self.is_sparse = not (self._usual.threads or state.filters)
+        self.is_guarded = self.is_sparse or (state.has_head_members and bool(self._picks))
+        self._ways: list[Callable[[Run, Matcher], int]] = []
+        self._choose_ways()
+        is_whole = self._member_type is Any and not self._chain
+        self.run_size = _WHOLE_RECORDS_RUN if is_whole else _SKIPPING_RUN
+
+    def _choose_ways(self) -> None:
+        state, plan = self._state, self._plan
+        choices = [*self._picks, *(self._usual.joined((thread,)) for _, thread in state.filters)]
+        # The members that lead anywhere are all in this one state.
+        self._only = self._usual if not choices else None
+        if len(choices) == 1 and not self._usual.threads and self._kind != OPEN_OBJECT:
+            self._only = choices[0]
+        elif len(choices) == len(state.filters) == 1 and not self._usual.threads:
+            self._only = choices[0]
+        self._member_type = _member_type(state, self._kind)
+        self._chain = _name_chain(self._only) if self._only and not choices else []
+        if self._only and (route := _sole_route(self._only)):
+            if not state.filters:
+                self._member_type = route.codec.type_in_runs
+            if self._member_type is not None:
+                self._ways = [self._read_members]
+        elif self._member_type is not None:
+            self._ways = [self._read_pruned]
+            if self._chain:
+                self._ways.insert(0, self._read_fields)
+                self._decode_fields = _decoder(self._kind, _chain_type(self._chain), plan)
+        if self._ways:
+            self._decode = _decoder(self._kind, self._member_type, plan)
+
+    def wanted_keys(self, run: Run) -> tuple[Sequence[Any], bool] | None:
+        """The keys of a run and whether any path picks one out; or None, if it is invalid."""
+        try:
+            keys, _ = self._skim(run)
+        except RecursionError:
+            return None
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            if grammar.measure(run.data, 0, len(run.data)) != len(run.data):
+                return None
+            keys = [key for key, _ in members_of(run.data, run.first_index)]
+        if self._kind == OPEN_OBJECT:
+            return keys, not self._state.named.keys().isdisjoint(keys)
+        ranges = [range(UNKNOWN_LENGTH)[at] for at, _ in self._state.ranges]
+        return keys, any(r.start <= keys[-1] and r.stop > keys[0] for r in ranges)
+
+    def read(self, run: Run, matcher: Matcher) -> int | None:
+        """Match a run and count its members; or None, if it is invalid or needs more care."""
+        for way in self._ways:
+            try:
+                return way(run, matcher)
+            except Exception as error:  # A wrong cut can raise anything, from a user's type too.
+                matcher.found = []
+                if type(error) is msgspec.DecodeError:
+                    break
+        return None
+
+    def read_exactly(self, run: Run, matcher: Matcher) -> int | None:
+        """Match a run member by member; or None, if it is invalid."""
+        if self._kind != DOCUMENTS:
+            members = members_of(run.data, run.first_index)
+        elif spans := grammar.split_documents(run.data):
+            members = list(enumerate(spans, run.first_index))
+        else:
+            return None
+        for member in members:
+            for routed in matcher.route_members(
+                self._state, (member,), run.data, run.offset, run.path
+            ):
+                matcher.match_bytes(*routed)
+        return len(members)
+
+    def _load(self, run: Run) -> Decoded:
+        """Decode with msgspec, or with the standard library what only that accepts."""
+        try:
+            return self._decode(run)
+        except msgspec.DecodeError:
+            if not self._state.is_plain or not grammar.needs_mask(run.data):
+                raise
+        data = run.data
+        if self._kind == DOCUMENTS:
+            spans = grammar.split_documents(data) or ()
+            data = b"[%b]" % b",".join([data[start : start + size] for start, size in spans])
+        try:
+            values = self._plan.plain.load(data)
+        except json.JSONDecodeError:
+            raise msgspec.DecodeError from None
+        if self._kind != OPEN_OBJECT and values:
+            return range(run.first_index, run.first_index + len(values)), values
+        if len(values) != len(self._skim(Run(grammar.mask(run.data), 0, (), 0))[0]):
+            raise Unsuited  # A name repeats.
+        return list(values), list(values.values())
+
+    def _read_members(self, run: Run, matcher: Matcher) -> int:
+        """Each member, or each that one filter or slice lets through, is a match."""
+        state, only = self._state, self._only
+        assert only
+        keys, values = self._load(run)
+        count = len(values)
+        route = only.selected[0]
+        offsets = None
+        if route.codec.is_raw and self._plan.shape is Shape.MATCHES:
+            offsets = self._offsets(run, values)
+        if only is not self._usual:
+            if state.filters:
+                kept = list(map(state.filters[0][0], values))
+            else:
+                kept = list(map(range(UNKNOWN_LENGTH)[state.ranges[0][0]].__contains__, keys))
+            keys, values = list(compress(keys, kept)), list(compress(values, kept))
+            offsets = offsets and list(compress(offsets, kept))
+        if values:
+            matcher.reached.add(only)
+        matcher.found = self._shaped(route, run.path, keys, (), values, offsets)
+        return count
+
+    def _read_fields(self, run: Run, matcher: Matcher) -> int:
+        """Each member has the one field that a chain of names leads to."""
+        keys, records = self._decode_fields(run)
+        last = self._chain[-1][1]
+        values = list(map(operator.attrgetter(".".join("f" * len(self._chain))), records))
+        names = [name for name, _ in self._chain]
+        self._check_repeats(run, len(values))
+        matcher.found = self._shaped(last.selected[0], run.path, keys, names, values)
+        matcher.reached.add(last)
+        return len(values)
+
+    def _read_pruned(self, run: Run, matcher: Matcher) -> int:
+        """Decode no more of each member than the paths need, and follow them through that."""
+        keys, values = self._load(run)
+        matcher.match_members(self._state, zip(keys, values, strict=True), run.path, self._usual)
+        self._check_repeats(run, len(matcher.found))
+        return len(values)
+
+    def _check_repeats(self, run: Run, matches: int) -> None:
+        mark = self._plan.repeats_mark
+        if mark is not None and (b"\\u" in run.data or run.data.count(mark) != matches):
+            raise Unsuited
+
+    def _offsets(self, run: Run, values: list[Raw]) -> list[int]:
+        if self._kind == OPEN_OBJECT:
+            starts = [start for start, _ in grammar.split_container(run.data)[1::2]]
+        else:
+            starts = grammar.locate(run.data, int(self._kind == OPEN_ARRAY), values)
+        return list(map(run.offset.__add__, starts))
+
+    def _shaped(
+        self,
+        route: Route,
+        path: Location,
+        keys: Sequence[Any],
+        names: Sequence[str],
+        values: list[Any],
+        offsets: list[int] | None = None,
+    ) -> list[Any]:
+        """`Matcher.deliver` for a whole run, with every loop in C."""
+        if route.codec.finish:
+            values = list(map(route.codec.finish, values))
+        if self._plan.shape is Shape.VALUES:
+            return values
+        if self._plan.shape is Shape.PAIRS:
+            return list(zip(keys, values, strict=True))
+        paths = zip(*map(repeat, path), keys, *map(repeat, names), strict=False)
+        return list(map(Match, repeat(route.name), paths, values, offsets or repeat(None)))
+
+
+def reader_for(state: State, kind: int) -> RunReader:
+    reader: RunReader | None = state.run_decoders.get(kind)
+    return reader or state.run_decoders.setdefault(kind, RunReader(state, kind))
+
+
+def _sole_route(state: State) -> Route | None:
+    """The route that ends here, if nothing else happens at this value."""
+    return state.selected[0] if state.selected and len(state.threads) == 1 else None
+
+
+def _name_chain(state: State) -> list[tuple[str, State]]:
+    """The names that lead from `state` to its one match, each with the state after it."""
+    chain = []
+    while not _sole_route(state):
+        if len(state.threads) != 1 or len(state.named) != 1:
+            return []
+        if state.wants_any_member or state.wanted_length:
+            return []
+        ((name, state),) = state.named.items()
+        chain.append((name, state))
+    return chain if all(_can_be_field(name) for name, _ in chain) else []
+
+
+def _can_be_field(name: str) -> bool:
+    """msgspec matches field names byte by byte, and refuses those that JSON must escape."""
+    return name.isprintable() and not {'"', "\\"} & set(name)
+
+
+def _chain_type(chain: list[tuple[str, State]]) -> Any:
+    wanted = chain[-1][1].selected[0].codec.type_in_runs
+    for name, _ in reversed(chain):
+        wanted = msgspec.defstruct("Field", [("f", wanted)], rename={"f": name}, gc=False)
+    return wanted
+
+
+def pruned_type(state: State) -> Any:
+    """The type that decodes just what `state` needs of a value, or None if it needs the bytes."""
+    if not state.goes_on:
+        codecs = {route.codec for route in state.selected}
+        if len(codecs) != 1:
+            return None if codecs else Raw
+        (codec,) = codecs
+        return None if codec.is_raw and state.plan.shape is Shape.MATCHES else codec.type_in_runs
+    if state.selected or state.descends:
+        return Any if state.is_plain else None
+    elements = _member_type(state, OPEN_ARRAY)
+    if state.wants_any_member or not all(map(_can_be_field, state.named)):
+        member = _member_type(state, OPEN_OBJECT)
+        members = member and dict[str, member]
+    else:
+        fields = {name: pruned_type(child) for name, child in state.named.items()}
+        usable = None not in fields.values()
+        members = TypedDict("Fields", fields, total=False) if usable else None  # type: ignore[misc]
+    if elements is None or members is None:
+        return None
+    return members | list[elements] | _SCALAR
+
+
+def _member_type(state: State, kind: int) -> Any:
+    """The type that decodes just what `state` needs of each member, or None."""
+    if kind == OPEN_OBJECT:
+        usual = state.any_member
+        children = [usual, *state.named.values()]
+    else:
+        usual = state.any_element
+        children = [usual, *(usual.joined((thread,)) for _, thread in state.ranges)]
+    live = {child for child in children if child.threads}
+    if state.filters or len(live) > 1 or len(state.ranges) > 1:
+        return Any if state.is_plain else None
+    return pruned_type(live.pop()) if live else Raw

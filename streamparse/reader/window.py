@@ -1,0 +1,206 @@
+"""The bytes that have arrived and are not yet used, and every way of waiting for more."""
+
+import re
+import sys
+from collections import deque
+from collections.abc import Callable, Generator
+from typing import TypeAlias, TypeVar
+
+from streamparse.reader import grammar
+from streamparse.reader.encoding import Utf8Stream
+from streamparse.reader.grammar import INCOMPLETE, LONGEST_TOKEN, MALFORMED, QUOTE, SPACE, SPACES
+from streamparse.reader.nesting import MAX_DEPTH, Nesting
+
+T = TypeVar("T")
+
+Waiting: TypeAlias = Generator[None, None, T]
+"""A step that yields each time that it needs a chunk which has not arrived."""
+
+END = -1  # in place of a byte
+OVERSIZE = -2  # in place of a size
+
+PIECE_SIZE = 256 << 10
+
+# An unfinished value this small is measured again when more arrives; a larger one is scanned.
+_CHEAP_TO_MEASURE = 16 << 10
+# A scan checks no grammar, so what it gathers is measured from this size on, at each fourfold.
+_FIRST_RECHECK = 1 << 20
+
+_UNFINISHED_ESCAPE = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?)?")
+
+
+class Window:
+    """`data[:pos]` is used up, and `data[0]` is byte `base` of the stream."""
+
+    def __init__(self, base: int = 0) -> None:
+        self.data = b""
+        self.pos = 0
+        self.base = base
+        self.fresh = 0  # where the latest piece begins in `data`
+        self.closed = False  # no chunk will be added
+        self.ended = False  # and `data` has the last of them
+        self.text = Utf8Stream()
+        self._queue: deque[bytes | memoryview] = deque()
+        # Up to Python 3.11 the recursion limit is all that keeps a decoder on its stack.
+        self._depth_guard = Nesting() if sys.getrecursionlimit() > MAX_DEPTH else None
+
+    def add(self, chunk: bytes) -> None:
+        if len(chunk) <= PIECE_SIZE:
+            self._queue.append(chunk)
+        else:
+            view = memoryview(chunk)
+            self._queue += [view[at : at + PIECE_SIZE] for at in range(0, len(view), PIECE_SIZE)]
+
+    def _take(self) -> Waiting[bytes]:
+        """The next piece of UTF-8, which is empty only at the end of the input."""
+        while True:
+            if self._queue:
+                piece = self.text.convert(bytes(self._queue.popleft()))
+                if piece:
+                    return self._guard_depth(piece) if self._depth_guard else piece
+            elif self.closed:
+                piece = self.text.convert(b"", final=True)
+                self.ended = not piece
+                return piece
+            else:
+                yield
+
+    def _guard_depth(self, piece: bytes) -> bytes:
+        assert self._depth_guard
+        if self._depth_guard.depth > MAX_DEPTH:
+            raise RecursionError
+        step = MAX_DEPTH // 4
+        for start in range(0, len(piece), step):
+            self._depth_guard.feed(piece[start : start + step])
+            if self._depth_guard.depth > MAX_DEPTH:
+                return piece[: start + step]
+        return piece
+
+    def _replace(self, data: bytes, fresh: int) -> None:
+        self.base += self.pos
+        self.data, self.pos, self.fresh = data, 0, len(data) - fresh
+
+    def release(self) -> None:
+        """Let go of the used bytes, so that one giant item does not stay for the rest."""
+        self._replace(self.data[self.pos :], 0)
+
+    def extend(self) -> Waiting[bool]:
+        """Add one piece. False at the end of the input."""
+        self.release()
+        piece = yield from self._take()
+        self._replace(self.data + piece, len(piece))
+        return bool(piece)
+
+    def next_byte(self) -> int:
+        """Move past white space to the next byte, or give END if that has not arrived."""
+        data, pos = self.data, self.pos
+        if pos < len(data) and data[pos] in SPACES:
+            self.pos = pos = SPACE.match(data, pos).end()  # type: ignore[union-attr]
+        return data[pos] if pos < len(data) else END
+
+    def await_byte(self) -> Waiting[int]:
+        """Move past white space to the next byte, or give END if the input has none."""
+        while (byte := self.next_byte()) == END:
+            if not (yield from self.extend()):
+                break
+        return byte
+
+    def measure(self, ahead: int, limit: int, *, may_end_input: bool = False) -> int:
+        """The size of the value `ahead` of the position; or INCOMPLETE, MALFORMED or OVERSIZE.
+
+        A number at the very end of the input is whole only where a document `may_end_input`.
+        """
+        data, start = self.data, self.pos + ahead
+        reach = start + limit + 2 * LONGEST_TOKEN
+        size = grammar.measure(data, start, min(reach, len(data)))
+        if size == INCOMPLETE:
+            if reach <= len(data):
+                return OVERSIZE
+            if self.ended:
+                is_number = may_end_input and grammar.NUMBER_OR_WORD.fullmatch(data, start)
+                size = len(data) - start if is_number else MALFORMED
+        return OVERSIZE if size > limit else size
+
+    def await_value(self, ahead: int, limit: int) -> Waiting[None]:
+        """Wait until the unfinished value `ahead` of the position is worth measuring again."""
+        self.release()
+        held = len(self.data) - ahead
+        piece = yield from self._take()
+        if not piece or held <= len(piece) or held <= min(_CHEAP_TO_MEASURE, 64 * len(piece)):
+            self._replace(self.data + piece, len(piece))
+            return
+        enough = ahead + min(limit + 2 * LONGEST_TOKEN, max(_FIRST_RECHECK, 4 * held))
+        yield from self.gather(_end_finder(self.data[ahead:]), enough, piece)
+
+    def gather(
+        self, is_last: Callable[[bytes], bool], enough: int, piece: bytes = b""
+    ) -> Waiting[bool]:
+        """Add pieces up to the last one, or to `enough` bytes. False if the input had no more."""
+        self.release()
+        gathered, held = bytearray(self.data), len(self.data)
+        self.data = b""
+        piece = piece or (yield from self._take())
+        while piece:
+            gathered += piece
+            if len(gathered) >= enough or is_last(piece):
+                break
+            piece = yield from self._take()
+        self._replace(bytes(gathered), len(piece))
+        return len(gathered) > held
+
+    def skip_string(self) -> Waiting[bool]:
+        """Move past the string at the position, holding none of it. If False, stop at its fault."""
+        self.pos += 1
+        while True:
+            data = self.data
+            if _is_inside_string(data, self.pos):
+                self.pos = len(data)
+            self.pos = grammar.STRING_BODY.match(data, self.pos).end()  # type: ignore[union-attr]
+            if self.pos < len(data) and data[self.pos] == QUOTE:
+                self.pos += 1
+                return True
+            if not _UNFINISHED_ESCAPE.fullmatch(data, self.pos):
+                return False
+            if not (yield from self.extend()):
+                self.pos = len(self.data)
+                return False
+
+    def skip_number(self, may_end_input: bool) -> Waiting[bool]:
+        """Move past a number of any length, holding none of it. If False, stop at its fault."""
+        while grammar.is_unfinished_scalar(self.data, self.pos, len(self.data)):
+            # Two digits stand for any number of them.
+            short = re.sub(rb"(?<=[0-9]{2})[0-9]+", b"", self.data[self.pos :])
+            self.pos = len(self.data) - len(short)
+            self._replace(short, 0)
+            if not (yield from self.extend()):
+                is_whole = may_end_input and grammar.NUMBER_OR_WORD.fullmatch(self.data, self.pos)
+                self.pos = len(self.data)
+                return bool(is_whole)
+        number = grammar.NUMBER_OR_WORD.match(self.data, self.pos)
+        if number:
+            self.pos = number.end()
+        return bool(number)
+
+    def source_offset(self, offset: int) -> int:
+        return self.text.source_offset(offset, memoryview(self.data)[max(offset - self.base, 0) :])
+
+
+def _is_inside_string(data: bytes, pos: int) -> bool:
+    """A faster answer than the regular expression's, where a string goes on past `data`."""
+    if data.find(b'"', pos) >= 0 or data.find(b"\\", pos) >= 0:
+        return False
+    padded = b'"' + data[pos:] + b" " * 2 * LONGEST_TOKEN
+    return grammar.measure(padded, 0, len(padded)) == INCOMPLETE
+
+
+def _end_finder(start: bytes) -> Callable[[bytes], bool]:
+    """A test, for each later piece in turn, of whether the value that begins so may end in it."""
+    if start[0] not in b'[{"':
+        return lambda piece: not piece.isdigit()
+    nesting = Nesting()
+    nesting.feed(start[:1])
+
+    def may_end(piece: bytes) -> bool:
+        return min(nesting.feed(piece), default=1) <= 0 or nesting.depth > MAX_DEPTH
+
+    return (lambda _: True) if may_end(start[1:]) else may_end

@@ -1,0 +1,84 @@
+"""The oracle, and ways to make tiny inputs take the routes that large ones do."""
+
+import json
+import random
+from contextlib import ExitStack, contextmanager
+from unittest import mock
+
+import jsonpath_rfc9535
+
+import streamparse as sp
+from streamparse.reader import cuts, walker, window
+
+
+@contextmanager
+def small_windows(enter_size):
+    """Shrink every size, so that runs, scans and the oversize route all come into play."""
+    with ExitStack() as stack:
+        for module, name, size in [
+            (walker, "ENTER_SIZE", enter_size),
+            (walker, "_SKIP_SIZE", max(enter_size, 16)),
+            (window, "_CHEAP_TO_MEASURE", 4),
+            (window, "_FIRST_RECHECK", 64),
+            (cuts, "_SHORTEST_REACH", 8),
+            (cuts, "_BYTES_BEFORE", 1),
+            (cuts, "_BYTES_AFTER", 2),
+        ]:
+            stack.enter_context(mock.patch.object(module, name, size))
+        yield
+
+
+def pieces(data, size):
+    return [data[at : at + size] for at in range(0, len(data), size)]
+
+
+def split_at_random(data, seed):
+    rng = random.Random(seed)
+    ends = sorted(rng.randrange(len(data) + 1) for _ in range(rng.randrange(8)))
+    return [data[start:end] for start, end in zip([0, *ends], [*ends, len(data)], strict=True)]
+
+
+def splits(data):
+    return [[data], pieces(data, 1), split_at_random(data, len(data))]
+
+
+def outcome(chunks, paths, **options):
+    """The matches, spelt so that NaN equals NaN and 1 is not 1.0, and the fault if there is one."""
+    parser = sp.Parser(paths, **{"missing_ok": True, **options})
+    found = []
+    try:
+        for chunk in chunks:
+            found += parser.feed(chunk)
+        found += parser.close()
+        fault = None
+    except sp.Error as error:
+        fault = type(error), str(error)
+    return [(match.name, match.path, repr(match.value)) for match in found], fault
+
+
+def expected_matches(document, path):
+    """`(location, value)` for what `path` selects, in document order."""
+
+    def place(location):
+        value, order = document, []
+        for step in location:
+            order.append(list(value).index(step) if isinstance(value, dict) else step)
+            value = value[step]
+        return order
+
+    nodes = jsonpath_rfc9535.find(path, document)
+    return sorted(((node.location, node.value) for node in nodes), key=lambda n: place(n[0]))
+
+
+def assert_agrees_with_json(data, chunks, paths=("$", "$[*]", "$.absent", "$..*")):
+    """The same value or rejection as `json.loads`, however the bytes are split."""
+    try:
+        expected = repr(json.loads(data))
+    except ValueError:
+        expected = None
+    for path in paths:
+        found, fault = outcome(chunks, {"p": path})
+        assert (found, fault) == outcome([data], {"p": path})
+        assert (fault is None) == (expected is not None), fault
+        if path == "$" and expected is not None:
+            assert found == [("p", (), expected)]
