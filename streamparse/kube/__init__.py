@@ -1,0 +1,39 @@
+"""List, watch and cache Kubernetes objects without running out of memory."""
+
+from streamparse.kube.cluster import Cluster
+from streamparse.kube.discovery import Resource
+from streamparse.kube.errors import (
+    ApiError,
+    ConfigError,
+    Expired,
+    Forbidden,
+    KeepError,
+    NotFound,
+    Unauthorized,
+    UnknownResource,
+)
+from streamparse.kube.informer import Informer, Informers
+from streamparse.kube.keep import Digest, digest, metadata
+from streamparse.kube.listing import Listing
+from streamparse.kube.watch import Event, Watch
+
+__all__ = [
+    "ApiError",
+    "Cluster",
+    "ConfigError",
+    "Digest",
+    "Event",
+    "Expired",
+    "Forbidden",
+    "Informer",
+    "Informers",
+    "KeepError",
+    "Listing",
+    "NotFound",
+    "Resource",
+    "Unauthorized",
+    "UnknownResource",
+    "Watch",
+    "digest",
+    "metadata",
+]

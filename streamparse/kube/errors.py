@@ -1,0 +1,72 @@
+"""What can go wrong between a program and a cluster."""
+
+from collections.abc import Iterator
+from http.client import HTTPException
+from typing import Any
+
+from requests import RequestException
+from urllib3.exceptions import HTTPError
+
+import streamparse as sp
+
+
+class ConfigError(sp.Error):
+    """No usable address or credentials could be found."""
+
+
+class UnknownResource(sp.Error, LookupError):
+    """The cluster serves no resource by that name, or not for that use."""
+
+
+class KeepError(sp.Error):
+    """An informer's `keep` or one of its indexes failed on an object."""
+
+
+class ApiError(sp.Error):
+    """The server refused a request. `retry_after` is the seconds that it asked us to wait."""
+
+    def __init__(self, message: str, status: int, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after = retry_after
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.status), self.__dict__
+
+
+class Unauthorized(ApiError):
+    """401: the server does not accept the credentials."""
+
+
+class Forbidden(ApiError):
+    """403: the user may not do this."""
+
+
+class NotFound(ApiError):
+    """404: there is no such object, or no longer such a resource."""
+
+
+class Expired(ApiError):
+    """410: the server no longer has the history needed to go on. Only a new list helps."""
+
+
+_BY_STATUS = {401: Unauthorized, 403: Forbidden, 404: NotFound, 410: Expired}
+_ADVICE = {
+    401: "; the credentials are missing, wrong or expired",
+    410: "; start again with a new list, or use an informer, which does so itself",
+}
+
+
+def refusal(action: str, status: int, reason: str, retry_after: float = 0) -> ApiError:
+    """The error for an answer to `action`, which reads like "list pods in namespace web"."""
+    message = f"cannot {action}: {reason.rstrip('.')} (HTTP {status}){_ADVICE.get(status, '')}"
+    return _BY_STATUS.get(status, ApiError)(message, status, retry_after)
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An HTTP library's error, and those that it wraps, down to the system's own."""
+    while isinstance(error, OSError | HTTPError | HTTPException):
+        yield error
+        if isinstance(error, OSError) and not isinstance(error, RequestException):
+            return
+        error = error.__cause__ or error.__context__

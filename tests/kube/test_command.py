@@ -1,0 +1,109 @@
+"""The programs that stand on the library: the command line and the example."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from streamparse.cli import main
+from tests.kube.objects import encoded
+
+
+@pytest.fixture
+def run(server):
+    def run(*arguments):
+        return CliRunner().invoke(main, ["kube", *arguments, f"--kubeconfig={server.kubeconfig}"])
+
+    return run
+
+
+@contextmanager
+def running(server, *arguments):
+    environment = os.environ | {"KUBECONFIG": str(server.kubeconfig)}
+    command = [sys.executable, *arguments]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def test_list_prints_json_lines(run, objects):
+    created = objects.fill(3)
+    result = run("list", objects.resource, "-n", objects.namespace)
+    assert [json.loads(line) for line in result.stdout.splitlines()] == created
+    result = run("list", objects.resource, "-n", objects.namespace, "--format=json", "--limit=2")
+    assert json.loads(result.stdout) == created[:2]
+
+
+def test_list_takes_kubectls_options(run, maps):
+    maps.create("a", {"test": maps.namespace})
+    maps.create("b", {"test": maps.namespace})
+    selector = f"test={maps.namespace}"
+    assert run("list", "cm", "-l", selector, "--count").stdout == "0\n"
+    assert run("list", "cm", "-l", selector, "--count", "-A", "--context=test").stdout == "2\n"
+    one = ["--field-selector", "metadata.name=b", "--metadata-only"]
+    assert json.loads(run("list", "cm", "-Al", selector, *one).stdout)["metadata"]["name"] == "b"
+
+
+def test_columns(run, maps):
+    created = maps.create("a", {"app.io/name": "web"}, text="=1+1")
+    table = run("list", "cm", "-n", maps.namespace, "--format=table").stdout
+    assert table.split()[3:] == [maps.namespace, "a", created["metadata"]["creationTimestamp"]]
+    columns = "name,labels.app.io/name,data.text,managedFields.0.operation"
+    csv = run("list", "cm", "-n", maps.namespace, "--format=csv", "--columns", columns).stdout
+    assert csv.splitlines() == [columns, "a,web,'=1+1,Update"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["podz"], "the cluster has no resource 'podz'; did you mean pods?"),
+        (["pods", "--context=prod"], "has no context 'prod'; it has test"),
+        (["pods", "-l", "a b"], "(HTTP 400)"),
+    ],
+)
+def test_a_failure_is_one_line(run, arguments, message):
+    result = run("list", *arguments)
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert result.stderr.endswith(f"{message}\n")
+    assert result.stderr.count("\n") == 1
+
+
+def test_watch_prints_each_event_at_once_until_interrupted(server, maps):
+    old = maps.create("old")
+    with running(server, "-m", "streamparse", "kube", "watch", "cm", "-n", maps.namespace) as watch:
+        assert json.loads(watch.stdout.readline()) == {"type": "ADDED", "object": old}
+        changed = maps.update("old", text="x")
+        assert json.loads(watch.stdout.readline()) == {"type": "MODIFIED", "object": changed}
+        watch.send_signal(signal.SIGINT)
+        assert watch.wait(10) == 130
+
+
+def test_watch_as_csv(run, maps):
+    maps.create("a")
+    options = ["--format=csv", "--columns=event,name", "--limit=1"]
+    result = run("watch", "cm", "-n", maps.namespace, *options)
+    assert result.stdout.splitlines() == ["event,name", "ADDED,a"]
+
+
+def test_the_example_fetches_only_the_secrets_that_changed(server, secrets):
+    example = Path(__file__).parents[2] / "examples/changed_secrets.py"
+    secrets.create("db", password=encoded("one"))
+    secrets.create("tls", key=encoded("key"))
+    with running(server, example, secrets.namespace) as program:
+
+        def said():
+            return program.stdout.readline().strip().replace(f"{secrets.namespace}/", "")
+
+        assert [said(), said(), said()] == ["db exists", "tls exists", "watching 2 Secrets"]
+        secrets.update("tls", {"only": "a-label"})
+        secrets.update("db", password=encoded("two"), user=encoded("me"))
+        secrets.delete("tls")
+        assert [said(), said()] == ["db changed, and now holds: password, user", "tls was deleted"]

@@ -1,0 +1,185 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import msgspec
+import pytest
+
+import streamparse as sp
+from streamparse import kube
+from tests.apiserver import wait_until
+from tests.kube.scripted import cut, line, status, thing
+
+
+class Name(msgspec.Struct):
+    name: str
+
+
+class Named(msgspec.Struct):
+    metadata: Name
+
+
+def take(events, count):
+    return [(type, obj["metadata"]["name"]) for type, obj in islice(events, count)]
+
+
+def test_existing_objects_then_each_change_as_it_happens(cluster, objects):
+    old = objects.create("old")
+    with cluster.watch(objects.resource, namespace=objects.namespace) as events:
+        assert next(events) == kube.Event("ADDED", old)
+        new = objects.create("new", text="é" * 50_000)
+        assert next(events) == ("ADDED", new)
+        changed = objects.update("old", text="b")
+        assert next(events) == ("MODIFIED", changed)
+        objects.delete("new")
+        assert take(events, 1) == [("DELETED", "new")]
+    assert list(events) == []
+
+
+def test_from_now_and_from_a_version(cluster, objects):
+    objects.create("before")
+    query = {"namespace": objects.namespace, "type": Named}
+    with cluster.watch(objects.resource, existing=False, **query) as events:
+        objects.create("first")
+        objects.create("second")
+        assert next(events).object.metadata.name == "first"
+    later = cluster.watch(objects.resource, resource_version=events.resource_version, **query)
+    assert next(later).object.metadata.name == "second"
+
+
+def test_selectors_and_metadata_only(cluster, maps):
+    query = {"namespace": maps.namespace, "labels": "seen", "metadata_only": True}
+    events = cluster.watch("cm", existing=False, **query)
+    maps.create("other")
+    maps.create("a", {"seen": "yes"}, text="x")
+    maps.update("a", {"seen": None})
+    added, gone = islice(events, 2)
+    assert (added.type, gone.type, added.object["metadata"]["name"]) == ("ADDED", "DELETED", "a")
+    assert "data" not in added.object
+
+
+@pytest.mark.parametrize("fault", ["cut", "stall"])
+def test_nothing_is_lost_or_repeated_when_the_connection_dies(proxied, proxy, maps, fault):
+    events = proxied.watch("cm", namespace=maps.namespace, existing=False)
+    maps.create("a")
+    assert take(events, 1) == [("ADDED", "a")]
+    getattr(proxy, fault)()
+    maps.create("b")
+    maps.delete("a")
+    assert take(events, 2) == [("ADDED", "b"), ("DELETED", "a")]
+
+
+def test_cuts_in_the_middle_of_events(proxied, proxy, maps):
+    proxy.cut_after = 130_000
+    events = proxied.watch("cm", namespace=maps.namespace, existing=False)
+    created = maps.fill(15, size=50_000)
+    assert [event.object for event in islice(events, 15)] == created
+    assert proxy.cuts >= 5
+
+
+def test_expired_history_is_a_distinct_error(cluster, server, maps):
+    version = maps.create("a")["metadata"]["resourceVersion"]
+    server.compact()
+    with pytest.raises(kube.Expired, match="cannot watch configmaps"):
+        next(cluster.watch("cm", resource_version=version))
+
+
+def test_refusals_say_what_was_denied(server, account_token, script):
+    with (
+        kube.Cluster.from_url(server.url, token=account_token, ca_file=server.ca) as cluster,
+        pytest.raises(kube.Forbidden, match='cannot watch resource "pods"'),
+    ):
+        next(cluster.watch("pods", resource_version="1"))
+    script.answers = [lambda handler: handler.reply(404, b"404 page not found\n")]
+    with pytest.raises(kube.NotFound, match=r"cannot watch things: Not Found \(HTTP 404\)"):
+        next(script.cluster.watch("things", resource_version="1"))
+
+
+def test_closing_a_quiet_watch_from_another_thread(cluster, maps):
+    maps.create("a")
+    events = cluster.watch("cm", namespace=maps.namespace)
+    with ThreadPoolExecutor() as pool:
+        everything = pool.submit(take, events, 2)
+        wait_until(lambda: events.resource_version)
+        time.sleep(0.2)
+        events.close()
+        assert everything.result(timeout=5) == [("ADDED", "a")]
+
+
+def test_closing_while_the_server_has_not_answered(script):
+    events = script.cluster.watch("things", resource_version="1")
+    threading.Timer(0.2, events.close).start()
+    assert list(events) == []
+
+
+def test_a_bookmark_moves_the_place_to_resume_from(script):
+    stub = {"metadata": {"resourceVersion": "9"}, "spec": {"containers": None}}
+    script.answers = [line("BOOKMARK", stub), line("ADDED", thing("a", 10))]
+    events = script.cluster.watch("things", resource_version="1", type=Named)
+    assert next(events) == ("ADDED", Named(Name("a")))
+    assert [asked["resourceVersion"] for asked in script.asked] == ["1", "9"]
+    assert script.asked[0]["allowWatchBookmarks"] == "true"
+    assert 300 <= int(script.asked[0]["timeoutSeconds"]) <= 600
+
+
+def test_events_split_at_every_byte(script):
+    sent = [thing("a", 2, text="森\U0001f332"), thing("b", 3)]
+    body = b"".join(line("ADDED", obj) for obj in sent)
+    script.answers = [script.hang_after(*(bytes([byte]) for byte in body))]
+    events = script.cluster.watch("things", resource_version="1")
+    assert [event.object for event in islice(events, 2)] == sent
+
+
+@pytest.mark.parametrize("ending", [cut, bytes], ids=["abrupt", "clean"])
+def test_half_an_event_does_not_count(script, ending):
+    second = line("ADDED", thing("b", 3))
+    script.answers = [ending(line("ADDED", thing("a", 2)) + second[:-5]), second]
+    events = script.cluster.watch("things", resource_version="1")
+    assert take(events, 2) == [("ADDED", "a"), ("ADDED", "b")]
+    assert script.asked[1]["resourceVersion"] == "2"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [{"code": 410}, {"code": 504, "details": {"causes": [{"reason": "ResourceVersionTooLarge"}]}}],
+)
+def test_lost_history_in_an_unchunked_answer(script, failure):
+    script.answers = [lambda handler: handler.reply(200, line("ERROR", failure))]
+    with pytest.raises(kube.Expired):
+        next(script.cluster.watch("things", resource_version="1", type=Named))
+
+
+def test_waits_double_with_jitter_and_start_afresh_after_success(script, waits):
+    failures = [status(503), b"", line("ERROR", {"code": 500}), cut(b"{")] * 3
+    script.answers = [*failures, line("ADDED", thing("a", 2)), b"", line("ADDED", thing("b", 3))]
+    assert len(take(script.cluster.watch("things", resource_version="1"), 2)) == 2
+    usual = [0.5, 1, 2, 4, 8, 16, *[30] * 6, 0.5]
+    assert all(least <= wait <= 2 * least for wait, least in zip(waits, usual, strict=True))
+    assert len(set(waits)) == len(waits)
+
+
+def test_429_is_honoured_however_often_it_comes(script, waits):
+    in_band = line("ERROR", {"code": 429, "details": {"retryAfterSeconds": 100}})
+    script.answers = [status(429, {"Retry-After": 100}), in_band] * 8
+    script.answers.append(line("ADDED", thing("a", 2)))
+    assert take(script.cluster.watch("things", resource_version="1"), 1) == [("ADDED", "a")]
+    assert len(waits) == 16
+    assert min(waits) >= 100
+
+
+def test_a_working_watch_outlasts_a_brief_refusal_but_not_a_lasting_one(script):
+    script.answers = [line("ADDED", thing("a", 2)), status(403), line("ADDED", thing("b", 3))]
+    script.answers += [status(403)] * 4
+    events = script.cluster.watch("things", resource_version="1")
+    assert len(take(events, 2)) == 2
+    with pytest.raises(kube.Forbidden):
+        next(events)
+
+
+def test_an_object_that_does_not_fit_is_not_passed_over(script):
+    script.answers = [line("ADDED", thing("a", 2))]
+    events = script.cluster.watch("things", resource_version="1", type=Name)
+    with pytest.raises(sp.ValidationError, match="Thing ns/a does not fit"):
+        next(events)
+    assert events.resource_version == "1"
