@@ -22,6 +22,7 @@ from typing import NamedTuple
 class Request(NamedTuple):
     path: str
     headers: dict
+    method: str
 
 
 @dataclass
@@ -46,8 +47,10 @@ class Resource:
             if start:
                 headers["Content-Range"] = f"bytes {start}-{size - 1}/{size}"
                 headers["Content-Length"] = size - start
-            left = self.cuts.pop(0) if self.cuts else size
             handler.start(206 if start else 200, headers)
+            if handler.command == "HEAD":
+                return None
+            left = self.cuts.pop(0) if self.cuts else size
             file.seek(start)
             while piece := file.read(min(left, 1 << 18)):
                 handler.wfile.write(piece)
@@ -66,7 +69,7 @@ class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def do_GET(self):
-        self.server.requests.append(Request(self.path, dict(self.headers)))
+        self.server.requests.append(Request(self.path, dict(self.headers), self.command))
         route = self.server.routes.get(self.path.partition("?")[0])
         # A client that has what it wants hangs up.
         with suppress(ConnectionError):
@@ -74,6 +77,8 @@ class Handler(BaseHTTPRequestHandler):
                 self.reply(404, b'{"error":"not found"}')
             else:
                 (route if callable(route) else Resource(route))(self)
+
+    do_HEAD = do_GET
 
     def start(self, status=200, headers=None):
         """Send the status and headers; the body then goes to `self.wfile`."""

@@ -1,0 +1,102 @@
+"""On-demand prices: the one SKU, of a hundred for each type, that is the ordinary instance."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from sys import intern
+from typing import Any
+
+from streamparse.aws.ec2_products import Attributes
+from streamparse.aws.errors import unknown
+from streamparse.aws.offer import OfferReader, number
+
+_SYSTEMS = ("Linux", "Windows", "RHEL", "SUSE", "Ubuntu Pro", "Red Hat Enterprise Linux with HA")
+_TENANCIES = ("Shared", "Dedicated", "Host")
+
+
+@dataclass(frozen=True, slots=True)
+class InstancePrice:
+    """The price of an hour. `region` is None in files before 2019, which name only a location."""
+
+    instance_type: str
+    region: str | None
+    location: str | None
+    price: Decimal
+    currency: str
+    sku: str
+
+
+class Platform(Attributes):
+    location: str | None = None
+    location_type: str | None = None
+    operating_system: str | None = None
+    tenancy: str | None = None
+    pre_installed_sw: str | None = None
+    capacitystatus: str | None = None
+    license_model: str | None = None
+    marketoption: str | None = None
+
+
+def read_prices(
+    offer: OfferReader[Any],
+    instances: Iterable[tuple[str, Platform]],
+    os: str,
+    tenancy: str,
+    notes: list[str],
+) -> list[InstancePrice]:
+    places: dict[str, Any] = {}
+    systems = set()
+    for sku, each in instances:
+        systems.add(each.operating_system)
+        if each.operating_system == os and each.tenancy == tenancy and _is_ordinary(each):
+            names = (each.instance_type, each.region_code, each.location)
+            places[sku] = tuple(name and intern(name) for name in names)
+    if os not in systems and os not in _SYSTEMS and not offer.snapshot:
+        raise unknown("os", os, {*_SYSTEMS, *filter(None, systems)})
+    prices = [
+        InstancePrice(name, region, location, price, intern(currency), sku)
+        for _, sku, terms in offer.terms(places)
+        for name, region, location in [places[sku]]
+        for term in terms
+        for rate_code, tier in term.tiers()
+        if tier.unit == "Hrs"
+        for currency, amount in sorted(tier.price_per_unit.items())
+        # Zero is what an instance that is billed through its host shows. Nothing is free.
+        if (price := number(amount, rate_code))
+    ]
+    _note_twins(prices, notes)
+    return in_order(prices)
+
+
+def check_tenancy(tenancy: str) -> None:
+    if tenancy not in _TENANCIES:
+        raise unknown("tenancy", tenancy, _TENANCIES)
+
+
+def in_order(prices: Iterable[InstancePrice]) -> list[InstancePrice]:
+    return sorted(
+        prices, key=lambda row: (row.region or "", row.location or "", row.instance_type, row.sku)
+    )
+
+
+def _is_ordinary(instance: Platform) -> bool:
+    """Older files lack the attributes that tell apart twins which did not exist yet."""
+    return (
+        instance.pre_installed_sw in ("NA", None)  # not with SQL Server
+        and instance.capacitystatus in ("Used", None)  # not a capacity reservation
+        and instance.license_model in ("No License required", None)  # not with one's own licence
+        and instance.marketoption in ("OnDemand", None)  # not a capacity block
+        and instance.location_type != "AWS Outposts"
+    )
+
+
+def _note_twins(prices: list[InstancePrice], notes: list[str]) -> None:
+    first: dict[tuple[str | None, str], str] = {}
+    twins: defaultdict[tuple[str | None, str], set[str]] = defaultdict(set)
+    for row in prices:
+        key = (row.location or row.region, row.instance_type)
+        if first.setdefault(key, row.sku) != row.sku:
+            twins[key] |= {first[key], row.sku}
+    for (place, name), skus in twins.items():
+        notes.append(f"{name} in {place} has a price in each of SKUs {', '.join(sorted(skus))}")

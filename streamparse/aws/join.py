@@ -1,0 +1,182 @@
+"""Joining the price dimensions of any service's offer to their products, as flat rows."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from itertools import count
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+
+import streamparse as sp
+from streamparse.aws.errors import OfferError, unknown
+from streamparse.aws.offer import OfferReader, Term, number
+from streamparse.aws.options import Options, opened
+from streamparse.aws.places import check_found
+
+Row: TypeAlias = dict[str, Any]
+Condition: TypeAlias = str | int | Iterable[str | int] | Callable[[Any], object]
+_Tests: TypeAlias = list[tuple[str, Callable[[Any], object]]]
+
+_TERM_ATTRIBUTES = {
+    "LeaseContractLength": "lease_contract_length",
+    "OfferingClass": "offering_class",
+    "PurchaseOption": "purchase_option",
+}
+_PRODUCT_COLUMNS = ("sku", "product_family")
+_PRICE_COLUMNS = (
+    *("term", "price", "currency", "unit", "begin_range", "end_range"),
+    *_TERM_ATTRIBUTES.values(),
+    *("price_description", "effective_date", "offer_term_code", "rate_code", "applies_to"),
+)
+_COLUMNS = (*_PRODUCT_COLUMNS, *_PRICE_COLUMNS)
+
+
+class Selection(NamedTuple):
+    where: Mapping[str, Condition]
+    term: str | None
+    columns: tuple[str, ...]  # empty for all
+    service: str | None = None
+    regions: frozenset[str] = frozenset()
+
+
+class _Product(msgspec.Struct, rename="camel", gc=False):
+    sku: str
+    product_family: str = ""
+    attributes: dict[str, str] = {}
+
+
+class _Products:
+    """Products by SKU, at four bytes an attribute: a few thousand values make up all of them."""
+
+    def __init__(self) -> None:
+        self.packed: dict[str, bytes] = {}
+        # Numbers each value, and each tuple of attribute names, when it is first seen.
+        self._codes: defaultdict[Any, int] = defaultdict(count().__next__)
+
+    def add(self, product: _Product) -> None:
+        attributes = product.attributes
+        values = (tuple(attributes), product.product_family, *attributes.values())
+        self.packed[product.sku] = array("I", map(self._codes.__getitem__, values)).tobytes()
+
+    def unpacker(self) -> Callable[[str], Row]:
+        """End the adding. The function returned makes a SKU's row, with every column in it."""
+        values: list[Any] = [
+            ("product_family", *map(_column, value)) if isinstance(value, tuple) else value
+            for value in self._codes
+        ]
+        self._codes.clear()
+        names = {name for value in values if isinstance(value, tuple) for name in value}
+        blank = dict.fromkeys((*_COLUMNS, *sorted(names)), "")
+
+        def unpack(sku: str) -> Row:
+            decoded = map(values.__getitem__, memoryview(self.packed[sku]).cast("I"))
+            row = blank.copy()
+            row.update(zip(next(decoded), decoded, strict=True))
+            row["sku"] = sku
+            return row
+
+        return unpack
+
+
+def join(source: sp.Source, selection: Selection, options: Options) -> Generator[Row, None, None]:
+    tests = [(name, _test(name, condition)) for name, condition in selection.where.items()]
+    price_tests = [test for test in tests if test[0] in _PRICE_COLUMNS]
+    product_tests = [test for test in tests if test[0] not in _PRICE_COLUMNS]
+    with (
+        opened(source, options) as stream,
+        OfferReader(stream, _Product, service=selection.service, term_kind=selection.term) as offer,
+    ):
+        products = _Products()
+        for product in _matching(offer, product_tests, selection):
+            products.add(product)
+        unpack = products.unpacker()
+        for kind, sku, terms in offer.terms(products.packed):
+            rows = _rows(unpack(sku), kind, terms)
+            if price_tests:
+                rows = [row for row in rows if all(test(row[name]) for name, test in price_tests)]
+            if selection.columns:
+                rows = [{name: row.get(name, "") for name in selection.columns} for row in rows]
+            yield from rows
+        if selection.service:
+            offer.finish()
+
+
+def _matching(
+    offer: OfferReader[_Product], tests: _Tests, selection: Selection
+) -> Iterator[_Product]:
+    names: set[str] = set()
+    found: set[str] = set()
+    regions = selection.regions
+    unseen = {*selection.where, *selection.columns}.difference(_COLUMNS)
+    for product in offer.products():
+        attributes = product.attributes
+        if unseen:
+            names.update(attributes)
+            unseen = {name for name in unseen if _attribute(name) not in attributes}
+        if regions:
+            # Data transfer has no place of its own, and is billed where it starts.
+            region = attributes.get("regionCode") or attributes.get("fromRegionCode")
+            if region:
+                found.add(region)
+            if region not in regions:
+                continue
+        for name, test in tests:
+            if not test(_value(product, name)):
+                break
+        else:
+            yield product
+    if offer.snapshot:
+        raise OfferError("this is not an offer file: a snapshot has only EC2 types or prices")
+    if unseen and names:
+        raise unknown("column", min(unseen), {*_COLUMNS, *map(_column, names)})
+    check_found(regions, found)
+
+
+def _rows(product: Row, kind: str, terms: list[Term]) -> list[Row]:
+    rows = []
+    product["term"] = kind
+    for term in terms:
+        for rate_code, tier in term.tiers():
+            for currency, amount in tier.price_per_unit.items():
+                row = product.copy()
+                for name, value in term.term_attributes.items():
+                    row[_TERM_ATTRIBUTES.get(name) or f"term_{name}"] = value
+                row["price"] = number(amount, rate_code)
+                row["currency"] = currency
+                row["unit"] = tier.unit
+                row["begin_range"] = tier.begin_range
+                row["end_range"] = tier.end_range
+                row["price_description"] = tier.description
+                row["effective_date"] = term.effective_date
+                row["offer_term_code"] = term.offer_term_code
+                row["rate_code"] = rate_code
+                row["applies_to"] = ",".join(tier.applies_to)
+                rows.append(row)
+    return rows
+
+
+def _column(attribute: str) -> str:
+    """An attribute's column: its own name, unless one of ours has that."""
+    return f"product_{attribute}" if attribute in _COLUMNS else attribute
+
+
+def _attribute(column: str) -> str:
+    attribute = column.removeprefix("product_")
+    return attribute if attribute in _COLUMNS else column
+
+
+def _value(product: _Product, column: str) -> str:
+    if column in _PRODUCT_COLUMNS:
+        return str(getattr(product, column))
+    return product.attributes.get(_attribute(column), "")
+
+
+def _test(column: str, condition: Condition) -> Callable[[Any], object]:
+    if callable(condition):
+        return condition
+    several = isinstance(condition, Iterable) and not isinstance(condition, str)
+    texts = set(map(str, condition if several else [condition]))  # type: ignore[arg-type]
+    if column == "price":
+        return {number(text, "in where") for text in texts}.__contains__
+    return texts.__contains__

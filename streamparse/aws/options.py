@@ -1,0 +1,44 @@
+"""The keyword options of the functions that can download."""
+
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, closing, nullcontext
+from typing import TYPE_CHECKING, TypeAlias, TypedDict
+
+import streamparse as sp
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+    import requests
+
+Opener: TypeAlias = Callable[[str], AbstractContextManager[sp.Source]]
+
+
+class Options(TypedDict, total=False):
+    endpoint: str | None
+    session: "requests.Session | None"
+    opener: Opener | None
+    executor: "Executor | None"
+    cache: str | os.PathLike[str] | bool
+    offline: bool
+    stale_ok: bool
+
+
+def check_options(options: Options) -> None:
+    for name in options.keys() - Options.__optional_keys__:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+
+
+def opened(source: sp.Source, options: Options) -> AbstractContextManager[sp.Source]:
+    """A source, with a path or URL opened as the options say."""
+    if not isinstance(source, str):
+        return nullcontext(source)
+    if opener := options.get("opener"):
+        return opener(source)
+    return closing(sp.chunks(source, session=options.get("session")))
+
+
+def for_workers(options: Options) -> Options:
+    """What a task needs of the options. The cache and the executor stay with the caller."""
+    return {"session": options.get("session"), "opener": options.get("opener")}

@@ -1,0 +1,47 @@
+"""Which regions are meant: by the caller, by the environment, and in a local file."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import TypeAlias
+
+from streamparse.aws.errors import SelectionError, unknown
+
+Regions: TypeAlias = str | Iterable[str] | None
+
+ALL = "all"
+
+
+def default_region() -> str | None:
+    return os.environ.get("AWS_REGION") or os.environ.get("AWS_DEFAULT_REGION") or None
+
+
+def named(region: Regions) -> list[str]:
+    """The regions that the caller named, each once."""
+    return list(dict.fromkeys([region] if isinstance(region, str) else region or ()))
+
+
+def to_download(region: Regions) -> list[str]:
+    """Never the file for all regions by default: it is twenty times the size of the largest."""
+    if regions := named(default_region() if region is None else region):
+        return regions
+    raise SelectionError(
+        "no source and no region: give a file or a URL, name a region (region= or --region), "
+        "or set AWS_REGION or AWS_DEFAULT_REGION"
+    )
+
+
+def to_keep(region: Regions) -> frozenset[str]:
+    """The regions to keep of a source, or none to keep all. The environment has no say here."""
+    regions = frozenset(named(region))
+    return frozenset() if ALL in regions else regions
+
+
+def check_found(wanted: Collection[str], found: Collection[str]) -> None:
+    """A filter that cannot match must not pass for a region that has no prices."""
+    if wanted and not found:
+        raise SelectionError(
+            "this source has no region codes, so it cannot be filtered by region: leave it out"
+        )
+    for region in sorted(wanted):
+        if region not in found:
+            raise unknown("region in this source", region, found)
