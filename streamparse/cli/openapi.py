@@ -1,0 +1,170 @@
+"""`streamparse openapi`: documents and schemas from CRDs."""
+
+import logging
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import streamparse as sp
+from streamparse import openapi
+from streamparse.cli.output import open_output
+from streamparse.cli.terminal import note
+
+if TYPE_CHECKING:
+    from streamparse.kube import Cluster
+
+_base_option = click.option(
+    "--base", metavar="FILE", help="A v2 document to add to, such as a cluster's /openapi/v2."
+)
+
+
+def _crd_options(function: Callable[..., None]) -> Callable[..., None]:
+    for decorate in (
+        click.option("--context", metavar="NAME", help="The kubeconfig context to use."),
+        click.option("--kubeconfig", metavar="FILE", help="The kubeconfig to use."),
+        click.option("--from-cluster", is_flag=True, help="Read the CRDs that a cluster has."),
+        click.argument("crds", nargs=-1),
+    ):
+        function = decorate(function)
+    return function
+
+
+@click.group()
+def command() -> None:
+    """Build, merge and serve OpenAPI documents.
+
+    CRDS are files, folders, URLs, or - for stdin, in YAML or JSON.
+    """
+
+
+@command.command()
+@_crd_options
+@_base_option
+@click.option("-o", "--output", metavar="FILE", help="Where to write v2.  [default: stdout]")
+@click.option("--v3", metavar="DIR", help="Write v3 as DIR/apis/GROUP/VERSION.json.")
+def build(base: str | None, output: str | None, v3: str | None, **inputs: Any) -> None:
+    """Write the OpenAPI that a cluster with these CRDs would publish.
+
+    With --v3 and no -o, only v3 is written.
+    """
+    spec = openapi.Spec(_source(base) if base else None)
+    for crd in _crds(**inputs):
+        spec.add(crd)
+    if v3 is not None:
+        spec.write_v3(v3)
+    if v3 is None or output is not None:
+        with open_output(output) as file:
+            spec.write(file)
+
+
+@command.command()
+@click.argument("documents", nargs=-1, required=True)
+@click.option("-o", "--output", metavar="FILE", help="Where to write.  [default: stdout]")
+@click.option("--strict", is_flag=True, help="Fail if two documents have the same path.")
+@click.option("--shallow", is_flag=True, help="Compare definitions without what they refer to.")
+def merge(documents: tuple[str, ...], output: str | None, strict: bool, shallow: bool) -> None:
+    """Merge JSON documents, all v2 or all v3, into one.
+
+    The first to have a path keeps it. Definitions that differ are renamed.
+    """
+
+    def name_each_loss(message: Any, *_: Any, **__: Any) -> None:
+        if isinstance(message, openapi.MergeWarning):
+            for name in message.names:
+                note(f"warning: {message.summary}: {name}")
+        else:
+            note(f"warning: {message}")
+
+    with warnings.catch_warnings(), open_output(output) as file:
+        warnings.simplefilter("always", openapi.MergeWarning)
+        warnings.showwarning = name_each_loss
+        openapi.merge(map(_source, documents), file, strict=strict, shallow=shallow)
+
+
+@command.command()
+@_crd_options
+@click.option("-o", "--output", metavar="DIR", required=True, help="The folder to write to.")
+def schemas(output: str, **inputs: Any) -> None:
+    """Write JSON Schemas for kubeconform and yaml-language-server.
+
+    Each served version becomes DIR/GROUP/kind_version.json.
+    """
+    openapi.write_schemas(_crds(**inputs), output)
+
+
+@command.command()
+@_crd_options
+@_base_option
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 picks one."
+)
+def serve(crds: tuple[str, ...], base: str | None, host: str, port: int, **access: Any) -> None:
+    """Serve /openapi/v2 and /openapi/v3, following changes to the CRDs."""
+    if crds and access["from_cluster"]:
+        raise click.UsageError("serve follows either files or --from-cluster, not both")
+    spec = openapi.Spec(_source(base) if base else None)
+    with ExitStack() as stack:
+        stack.enter_context(_logging_to_stderr())
+        if cluster := stack.enter_context(_cluster(**access)):
+            stack.enter_context(openapi.follow_cluster(spec, cluster))
+        else:
+            stack.enter_context(openapi.follow_files(spec, *_crd_sources(crds)))
+        url = stack.enter_context(openapi.serve(spec, host, port))
+        note(f"serving {len(spec)} CRD{'s' * (len(spec) != 1)} at {url}")
+        threading.Event().wait()
+
+
+def _source(name: str) -> sp.Source:
+    return sys.stdin.buffer if name == "-" else name
+
+
+def _crd_sources(names: tuple[str, ...]) -> list[sp.Source]:
+    if not names and sys.stdin.isatty():
+        raise click.UsageError("give files, folders or URLs with CRDs, or --from-cluster")
+    return [_source(name) for name in names or ["-"]]
+
+
+def _crds(crds: tuple[str, ...], **access: Any) -> Iterator[dict[str, Any]]:
+    """The cluster's come first, so that a file replaces the installed version of its CRD."""
+    with _cluster(**access) as cluster:
+        if cluster:
+            yield from openapi.cluster_crds(cluster)
+    if crds or not cluster:
+        yield from openapi.read_crds(*_crd_sources(crds))
+
+
+@contextmanager
+def _cluster(
+    from_cluster: bool, kubeconfig: str | None, context: str | None
+) -> Iterator["Cluster | None"]:
+    if not from_cluster:
+        if kubeconfig or context:
+            raise click.UsageError("--kubeconfig and --context need --from-cluster")
+        yield None
+        return
+    from streamparse.kube import Cluster
+
+    with Cluster.connect(kubeconfig, context) as cluster:
+        yield cluster
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(("warning: " if record.levelno > logging.INFO else "") + record.getMessage())
+
+
+@contextmanager
+def _logging_to_stderr() -> Iterator[None]:
+    logger, handler = logging.getLogger("streamparse"), _Notes()
+    logger.addHandler(handler)
+    logging.getLogger("streamparse.openapi").setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,33 @@
+"""OpenAPI documents and JSON Schemas from CustomResourceDefinitions, without a cluster."""
+
+from streamparse.openapi.app import App
+from streamparse.openapi.errors import (
+    CRDError,
+    DocumentError,
+    MergeWarning,
+    NameConflict,
+    NotInSpec,
+)
+from streamparse.openapi.following import follow_cluster, follow_files
+from streamparse.openapi.json_schema import write_schemas
+from streamparse.openapi.merging import merge
+from streamparse.openapi.reading import cluster_crds, read_crds
+from streamparse.openapi.serving import serve
+from streamparse.openapi.spec import Spec
+
+__all__ = [
+    "App",
+    "CRDError",
+    "DocumentError",
+    "MergeWarning",
+    "NameConflict",
+    "NotInSpec",
+    "Spec",
+    "cluster_crds",
+    "follow_cluster",
+    "follow_files",
+    "merge",
+    "read_crds",
+    "serve",
+    "write_schemas",
+]

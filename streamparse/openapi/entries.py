@@ -1,0 +1,90 @@
+"""An OpenAPI document read as a stream of its paths, definitions and other named entries."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Any, NamedTuple, TypeAlias
+
+import streamparse as sp
+from streamparse.openapi.errors import DocumentError
+from streamparse.openapi.inputs import label, utf8_chunks
+
+Section: TypeAlias = tuple[str, ...]
+# What a reference points at: a section, and a name in it.
+Target: TypeAlias = tuple[Section, str]
+
+PATHS: Section = ("paths",)
+DEFINITIONS: Section = ("definitions",)
+PARAMETERS: Section = ("parameters",)
+_COMPONENTS = (
+    "schemas parameters responses requestBodies headers examples links callbacks pathItems "
+    "securitySchemes"
+)
+SECTIONS: tuple[Section, ...] = (
+    PATHS,
+    ("webhooks",),
+    DEFINITIONS,
+    PARAMETERS,
+    ("responses",),
+    ("securityDefinitions",),
+    *(("components", name) for name in _COMPONENTS.split()),
+)
+_QUERIES = {str(number): sp.format_path(section) + ".*" for number, section in enumerate(SECTIONS)}
+
+
+class Entry(NamedTuple):
+    section: Section
+    name: str
+    text: bytes
+
+
+class Entries:
+    """Iterate once for the entries, one held at a time. `header` is then all the rest."""
+
+    def __init__(self, source: sp.Source) -> None:
+        self.label = label(source)
+        self.header: dict[str, Any] = {}
+        self._source = source
+        # The bytes after the last entry, and their offset in the document.
+        self._unclaimed = bytearray()
+        self._offset = 0
+
+    def __iter__(self) -> Iterator[Entry]:
+        # The document, with one placeholder for all the entries of each section.
+        outline = bytearray()
+        section: Section = ()
+        for match in self._matches():
+            found, name, text = match.path[:-1], match.path[-1], bytes(match.value)
+            if not isinstance(name, str):
+                raise DocumentError(f"{self.label}: {sp.format_path(found)} must be an object")
+            start = match.offset - self._offset
+            if found != section:
+                section = SECTIONS[int(match.name)]
+                outline += self._unclaimed[:start] + b"0"
+            del self._unclaimed[: start + len(text)]
+            self._offset += start + len(text)
+            yield Entry(section, name, text)
+        self._finish(sp.first(bytes(outline + self._unclaimed), "$"))
+
+    @property
+    def version(self) -> int:
+        return 2 if "swagger" in self.header else 3
+
+    def _matches(self) -> Iterator[Any]:
+        parser = sp.Parser({key: (path, sp.Raw) for key, path in _QUERIES.items()}, missing_ok=True)
+        try:
+            with closing(utf8_chunks(self._source)) as chunks:
+                for chunk in chunks:
+                    self._unclaimed += chunk
+                    yield from parser.feed(chunk)
+            yield from parser.close()
+        except (sp.ParseError, UnicodeError) as error:
+            raise DocumentError(f"{self.label}: not JSON: {error}") from error
+
+    def _finish(self, outline: Any) -> None:
+        if not isinstance(outline, dict) or not {"swagger", "openapi"} & outline.keys():
+            raise DocumentError(f'{self.label}: not OpenAPI: it has no "swagger" or "openapi"')
+        for *parents, name in SECTIONS:
+            holder = outline.get(parents[0]) if parents else outline
+            if isinstance(holder, dict) and name in holder:
+                holder[name] = {}
+        self.header = outline

@@ -1,0 +1,54 @@
+"""Sources as this package needs them: found in folders, named in messages, and read as UTF-8."""
+
+import codecs
+import json
+import os
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from itertools import chain
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import streamparse as sp
+
+_MANIFEST_FILE = re.compile(r"[^.].*\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
+
+
+def label(source: sp.Source) -> str:
+    """What to call a source in a message. A URL loses the parts that may hold a secret."""
+    if isinstance(source, str) and source[:8].lower().startswith(("http://", "https://")):
+        url = urlsplit(source)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
+    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
+    return os.fspath(name) if isinstance(name, str | os.PathLike) else "the input"
+
+
+def files_in(source: sp.Source) -> Iterator[sp.Source]:
+    """A folder's YAML and JSON files in order of name, hidden ones aside, or else `source`."""
+    if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):
+        yield source
+        return
+    for entry in sorted(Path(source).iterdir()):
+        if not entry.is_dir():
+            if _MANIFEST_FILE.fullmatch(entry.name):
+                yield entry
+        elif not entry.name.startswith(".") and not _leads_back(entry):
+            yield from files_in(entry)
+
+
+def _leads_back(folder: Path) -> bool:
+    return folder.is_symlink() and any(map(folder.samefile, folder.absolute().parents))
+
+
+def utf8_chunks(source: sp.Source) -> Generator[bytes, None, None]:
+    """A source without its byte order mark. The first chunk is enough to tell JSON from YAML."""
+    with closing(sp.chunks(source)) as chunks:
+        head = b""
+        while len(head) < 1024 and (chunk := next(chunks, b"")):
+            head += chunk
+        whole = chain([head], chunks)
+        if (encoding := json.detect_encoding(head)) == "utf-8":
+            yield from whole
+        else:
+            yield from map(str.encode, codecs.iterdecode(whole, encoding))

@@ -1,0 +1,168 @@
+"""JSON Schema files, as kubeconform and yaml-language-server read them.
+
+They aim at the server's verdict on creating a resource with strict field validation.
+"""
+
+import os
+from collections.abc import Iterable, Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import streamparse as sp
+from streamparse.openapi.crd import Claims, Version, parse_crd
+from streamparse.openapi.definitions import require_type_fields
+from streamparse.openapi.dialects import Dialect
+from streamparse.openapi.errors import NameConflict
+from streamparse.openapi.patterns import portable_pattern
+from streamparse.openapi.standard_types import META, TYPE_FIELDS, standard_types
+from streamparse.openapi.structural import (
+    EMBEDDED,
+    INT_OR_STRING,
+    JUNCTORS,
+    LIST_TYPE,
+    PRESERVE,
+    Schema,
+    map_children,
+)
+
+# In later drafts, exclusiveMinimum is a number. In this one it is a flag, as in a CRD.
+_DRAFT = "http://json-schema.org/draft-04/schema#"
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_LABEL_TEXT = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
+_NAME = {"maxLength": 253, "pattern": rf"^({_LABEL}(\.{_LABEL})*)?$"}
+_KEY = rf"^({_LABEL}(\.{_LABEL})*/)?{_LABEL_TEXT}$"
+
+
+def write_schemas(crds: Iterable[Mapping[str, Any]], folder: str | os.PathLike[str]) -> list[Path]:
+    """Write `GROUP/kind_version.json` in `folder` for each served version, and return the paths.
+
+    Holds one CRD at a time. Raises CRDError for a broken one, and NameConflict for one with
+    another's kind; the files of the CRDs before it have been written by then.
+    """
+    claims = Claims()
+    written: dict[Path, str] = {}
+    for crd in crds:
+        resource, versions = parse_crd(dict(crd))
+        claims.grant(resource)
+        for version in versions:
+            path = Path(folder, resource.group, f"{resource.kind.lower()}_{version.name}.json")
+            if (holder := written.setdefault(path, resource.name)) != resource.name:
+                raise NameConflict(f"{resource.name}: its file {path} already belongs to {holder}")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            sp.dump(json_schema(version), path, indent=2, sort_keys=True)
+    return list(written)
+
+
+def json_schema(version: Version) -> Schema:
+    root = _node(version.schema | {"type": "object", EMBEDDED: True})
+    properties = root["properties"]
+    properties["apiVersion"] = properties["apiVersion"] | {"enum": [version.group_version]}
+    properties["kind"] = properties["kind"] | {"enum": [version.resource.kind]}
+    named = [{"required": ["name"]}, {"required": ["generateName"]}]
+    _constrain(properties, "metadata", {"anyOf": named, "properties": {"name": _NAME}})
+    root["required"] = list(dict.fromkeys([*root["required"], "metadata"]))
+    if version.has_status and "status" in properties:
+        properties["status"] = _names_only(properties["status"])
+    return {"$schema": _DRAFT, **root}
+
+
+def _node(source: Schema, is_open: bool = False) -> Schema:
+    """`is_open` is for the items of an array that preserves unknown fields, which do so too."""
+    node = _constraints(source)
+    is_open = is_open or PRESERVE in source
+    node.pop("items", None)
+    map_children(node, _node)
+    if "items" in source:
+        node["items"] = _node(source["items"], is_open)
+    if node.get("type") == "object" and not is_open:
+        node.setdefault("additionalProperties", False)
+    if source.get(LIST_TYPE) in ("set", "map"):
+        node["uniqueItems"] = True
+    if INT_OR_STRING in source:
+        node["type"] = ["integer", "string"]
+    if EMBEDDED in source:
+        _embed_resource(node, source)
+    if "nullable" in source:
+        _allow_null(node)
+    return node
+
+
+def _constraints(source: Schema) -> Schema:
+    """A copy without what JSON Schema does not know, or would call invalid."""
+    schema = {
+        keyword: value
+        for keyword, value in source.items()
+        if keyword != "nullable" and not keyword.startswith("x-")
+    }
+    if "pattern" in schema:
+        schema["pattern"] = portable_pattern(schema["pattern"])
+    for bound in ("Minimum", "Maximum"):
+        if bound.lower() not in schema:
+            schema.pop("exclusive" + bound, None)
+    for keyword in ("required", "enum"):
+        if keyword in schema:
+            schema[keyword] = list({repr(value): value for value in schema[keyword]}.values())
+    for keyword in schema.keys() & JUNCTORS:
+        branches = schema[keyword]
+        schema[keyword] = _branch(branches) if keyword == "not" else [*map(_branch, branches)]
+    return schema
+
+
+def _branch(source: Schema) -> Schema:
+    schema = _constraints(source)
+    map_children(schema, _branch)
+    return schema
+
+
+def _allow_null(node: Schema) -> None:
+    """The server checks a null against `type` and `enum` only."""
+    if kinds := node.get("type"):
+        node["type"] = [kinds, "null"] if isinstance(kinds, str) else [*kinds, "null"]
+    if junctors := {keyword: node.pop(keyword) for keyword in JUNCTORS if keyword in node}:
+        node["anyOf"] = [{"type": "null"}, junctors]
+
+
+def _embed_resource(node: Schema, source: Schema) -> None:
+    properties = node["properties"] = node.get("properties", {})
+    for name, standard in (TYPE_FIELDS | {"metadata": _object_meta()}).items():
+        properties[name] = standard
+        if own := source.get("properties", {}).get(name):
+            _constrain(properties, name, _branch(own))
+    require_type_fields(node)
+
+
+def _constrain(properties: dict[str, Schema], name: str, constraint: Schema) -> None:
+    properties[name] = properties[name] | {
+        "allOf": [*properties[name].get("allOf", ()), constraint]
+    }
+
+
+def _names_only(node: Schema) -> Schema:
+    """The server checks the field names of a status in a new resource, and then discards it."""
+    kept = ("description", "properties", "items", "additionalProperties")
+    node = {keyword: node[keyword] for keyword in kept if keyword in node}
+    map_children(node, _names_only)
+    return node
+
+
+@cache
+def _object_meta() -> Schema:
+    types = standard_types(Dialect.V2)
+
+    def inlined(source: Schema) -> Schema:
+        name = source.get("$ref", "").removeprefix(Dialect.V2.value)
+        # Go writes a time that is not set as null, and reads a null anywhere here as not set.
+        node = types.get(name, {}) | source | {"nullable": True}
+        node.pop("$ref", None)
+        node.pop(LIST_TYPE, None)
+        map_children(node, inlined)
+        return node | {PRESERVE: True} if name == META + "FieldsV1" else node
+
+    schema = _node(inlined(types[META + "ObjectMeta"]))
+    label = {"type": ["string", "null"], "pattern": f"^({_LABEL_TEXT})?$"}
+    schema["properties"]["labels"] |= {
+        "patternProperties": {_KEY: label},
+        "additionalProperties": False,
+    }
+    return schema

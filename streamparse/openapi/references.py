@@ -1,0 +1,128 @@
+"""Finding and changing the references in an entry of an OpenAPI document, without decoding it."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeAlias
+from urllib.parse import quote, unquote
+
+import msgspec
+
+import streamparse as sp
+from streamparse.openapi.entries import Target
+
+# From a reference as a JSON string, quotes included, to what should stand in its place.
+_Change: TypeAlias = Callable[[bytes], bytes]
+
+_REFERENCE = re.compile(rb'("\$ref"(?<!\\"\$ref")\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*")')
+_POINTER = re.compile(r"(#/(components/[^/]+|[^/]+)/)([^/]+)(.*)", re.DOTALL)
+# A discriminator's mapping may give a schema's name in place of a pointer.
+_SCHEMA_NAME = re.compile(r"[\w.-]+")
+# Under these is the API's own data, in which "$ref" is only a name.
+_SAMPLES = frozenset(("const", "default", "enum", "example", "value"))
+# Under these are names of the author's choosing, so "default" there is no sample.
+_NAMED = frozenset(
+    ("properties", "patternProperties", "dependentSchemas", "definitions", "$defs")
+) | {"responses", "headers", "examples", "links", "callbacks", "encoding"}
+# Text with none of these has its references exactly where it says "$ref".
+_NEEDS_STRUCTURE = (b'"default"', b'"enum"', b'"example', b'"const"', b'"value"')
+_DISCRIMINATOR = b'"discriminator"'
+
+_decode_members = msgspec.json.Decoder(dict[str, sp.Raw]).decode
+_decode_elements = msgspec.json.Decoder(list[sp.Raw]).decode
+
+
+def targets(text: bytes) -> set[Target]:
+    """The entries of the same document that `text` refers to."""
+    literals: set[bytes] = set()
+
+    def note(literal: bytes) -> bytes:
+        literals.add(literal)
+        return literal
+
+    _map(text, note)
+    return {target for literal in literals if (target := _target(literal))}
+
+
+def renamer(new_names: dict[Target, str]) -> Callable[[bytes], bytes]:
+    """A function that points an entry's references at new names, and leaves all else alone."""
+
+    @lru_cache(maxsize=1024)
+    def rename(literal: bytes) -> bytes:
+        target = _target(literal)
+        if target is None or target not in new_names:
+            return literal
+        name = new_names[target]
+        if pointer := _POINTER.match(json.loads(literal)):
+            token = quote(name.replace("~", "~0").replace("/", "~1"), safe="!$&'()*+,;=:@")
+            name = pointer[1] + token + pointer[4]
+        return json.dumps(name).encode()
+
+    return lambda text: _map(text, rename)
+
+
+@lru_cache(maxsize=1024)
+def _target(literal: bytes) -> Target | None:
+    reference = json.loads(literal)
+    if pointer := _POINTER.match(reference):
+        name = unquote(pointer[3]).replace("~1", "/").replace("~0", "~")
+        return tuple(pointer[2].split("/")), name
+    return (("components", "schemas"), reference) if _SCHEMA_NAME.fullmatch(reference) else None
+
+
+def _map(text: bytes, change: _Change, parent: str = "") -> bytes:
+    """Apply `change` to each reference, entering only the parts that a search cannot settle."""
+    if _DISCRIMINATOR not in text:
+        if b"$" not in text:
+            return text
+        if not any(word in text for word in _NEEDS_STRUCTURE):
+            pieces = _REFERENCE.split(text)
+            pieces[2::3] = map(change, pieces[2::3])
+            return b"".join(pieces)
+    if text.startswith(b"["):
+        return b"[%b]" % b",".join(_map(element, change) for element in _elements(text))
+    if not text.startswith(b"{"):
+        return text
+    members = _members(text)
+    for name, value in members.items():
+        if parent in _NAMED:
+            members[name] = _map(value, change)
+        elif name == "$ref" and value.startswith(b'"'):
+            members[name] = change(value)
+        elif name == "discriminator" and value.startswith(b"{"):
+            members[name] = _map_discriminator(value, change)
+        elif name not in _SAMPLES and (name != "examples" or value.startswith(b"{")):
+            members[name] = _map(value, change, name)
+    return _object(members)
+
+
+def _map_discriminator(text: bytes, change: _Change) -> bytes:
+    members = _members(text)
+    if members.get("mapping", b"").startswith(b"{"):
+        mapping = _members(members["mapping"]).items()
+        members["mapping"] = _object(
+            {name: change(value) if value.startswith(b'"') else value for name, value in mapping}
+        )
+    return _object(members)
+
+
+def _members(text: bytes) -> dict[str, bytes]:
+    try:
+        members = _decode_members(text)
+    except ValueError:  # NaN or a lone surrogate, which our own reader takes
+        members = dict(sp.kvitems(text, "$", type=sp.Raw))
+    return {name: bytes(value) for name, value in members.items()}
+
+
+def _elements(text: bytes) -> list[bytes]:
+    try:
+        return [*map(bytes, _decode_elements(text))]
+    except ValueError:
+        return [*map(bytes, sp.items(text, "$[*]", type=sp.Raw))]
+
+
+def _object(members: dict[str, bytes]) -> bytes:
+    return b"{%b}" % b",".join(
+        b"%b:%b" % (json.dumps(name).encode(), value) for name, value in members.items()
+    )
