@@ -1,11 +1,12 @@
 """One value to JSON in one call, whenever that is sure to be right.
 
-orjson writes NaN as null, and refuses big integers, lone surrogates and iterators. For such a
-value, or a large one, the answer here is None, and the walk takes the value apart.
+orjson writes NaN as null, and refuses big integers and lone surrogates; `json` is given those.
+For a value that neither can write, or a large one, the answer is None, and the walk takes it apart.
 """
 
 import json
 import math
+from collections.abc import Iterator
 from typing import Any
 
 import orjson
@@ -64,25 +65,48 @@ class PieceEncoder:
         """The text of `value`, `depth` levels down, unless it is large or needs the walk."""
         if not self._gauge.fits(value):
             return None
-        suspect = self._gauge.maybe_nan
-        try:
-            text: bytes | None = orjson.dumps(value, self._simplify, self._option)
-        except orjson.JSONEncodeError as error:
-            return self.encode_if_small(value, depth) if self._should_retry(error) else None
-        if suspect and text and text.rfind(b"null") >= 0:
-            text = self._encode_with_nan(value) if self.allow_nan else None
-        return text if text is None or self.indent is None else self._reindent(text, depth)
+        return self.encode(value, depth, suspect=self._gauge.maybe_nan)
 
-    def encode(self, value: Any, depth: int) -> bytes | None:
-        """As `encode_if_small`, but quicker, for a value that is expected to be small."""
+    def encode(self, value: Any, depth: int, *, suspect: bool | None = None) -> bytes | None:
+        """As `encode_if_small`, for a value that is expected to be small.
+
+        `suspect` says whether it may have a NaN in it, if that is known.
+        """
+        text: bytes | None
         try:
             text = orjson.dumps(value, self._simplify, self._option)
         except orjson.JSONEncodeError as error:
-            return self.encode(value, depth) if self._should_retry(error) else None
-        # rfind is nearly three times as fast as find on a needle this short.
-        if text.rfind(b"null") >= 0 and maybe_nan(value):
-            return self.encode_if_small(value, depth)
-        return text if self.indent is None else self._reindent(text, depth)
+            if self._should_retry(error):
+                return self.encode(value, depth, suspect=suspect)
+            text = None if error.__cause__ else self._encode_slowly(value)
+        else:
+            if suspect is not False and text.rfind(b"null") >= 0 and (suspect or maybe_nan(value)):
+                text = self._encode_slowly(value) if self.allow_nan else None
+        return text if text is None or self.indent is None else self._reindent(text, depth)
+
+    def fill(
+        self, buffer: bytearray, room: int, items: Iterator[tuple[int, Any]], lead: bytes
+    ) -> tuple[int, Any, bytes | None] | None:
+        """Add numbered items, each after `lead`, until one does not fit or needs more care.
+
+        Returns that item's number, value and text, if any. This is `encode` with no indent,
+        unrolled: on small records a call for each would cost as much as the encoding.
+        """
+        dumps, simplify, option = orjson.dumps, self._simplify, self._option
+        for index, value in items:
+            try:
+                text = dumps(value, simplify, option)
+            except orjson.JSONEncodeError as error:
+                self._should_retry(error)
+                return index, value, self.encode(value, 0)
+            # rfind is nearly three times as fast as find on a needle this short.
+            if text.rfind(b"null") >= 0 and maybe_nan(value):
+                return index, value, self.encode(value, 0, suspect=True)
+            if len(buffer) + len(text) > room:
+                return index, value, text
+            buffer += lead
+            buffer += text
+        return None
 
     def encode_scalar(self, value: Raw | str | float | None) -> bytes:
         """The text of any scalar, or `EncodeError`."""
@@ -106,6 +130,8 @@ class PieceEncoder:
 
     def encode_name(self, name: Any) -> bytes:
         """A member's name and its colon. A name that is not text is quoted, as `json` does."""
+        if type(name) is str and name.isascii():
+            return orjson.dumps(name) + self.colon
         if type(name) is not str:
             convert = converter(type(name))
             try:
@@ -151,7 +177,9 @@ class PieceEncoder:
             return list(value)
         raise _TakeApart
 
-    def _encode_with_nan(self, value: Any) -> bytes | None:
+    def _encode_slowly(self, value: Any) -> bytes | None:
+        """The standard library has NaN, big integers and lone surrogates, but no `Raw`."""
+
         def simplify(value: Any) -> Any:
             if isinstance(simple := self._simplify(value), orjson.Fragment):
                 raise _TakeApart
@@ -162,13 +190,14 @@ class PieceEncoder:
                 json.dumps(
                     value,
                     ensure_ascii=False,
+                    allow_nan=self.allow_nan,
                     indent=None if self.indent is None else 2,
                     separators=(",", self.colon.decode()),
                     sort_keys=self.sort_keys,
                     default=simplify,
                 )
             )
-        except (_TakeApart, TypeError, ValueError):
+        except (_TakeApart, RecursionError, TypeError, ValueError):
             return None
 
     def _reindent(self, text: bytes, depth: int) -> bytes:

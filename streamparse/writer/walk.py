@@ -1,7 +1,7 @@
 """A value of any size to chunks: enter what is large or lazy, and encode the rest in batches."""
 
 from collections.abc import Generator, Iterable, Iterator, Mapping
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Raw
@@ -18,6 +18,8 @@ MAX_DEPTH = 1024  # No Python decoder reads deeper, and `default` may never stop
 _BATCH_SIZE = 32 * 1024
 _MAX_BATCH_COUNT = 1024  # orjson reserves some hundreds of bytes for each item of a list.
 _MAX_CONVERSIONS = 32
+# After this many small members in a row that no batch would take, stop trying batches.
+_MAX_AWKWARD_MEMBERS = 64
 # An iterator with few members is usually a document's outline, and any member may be huge.
 # Later members are taken for records, and gauged only after one has turned out to be large.
 _GAUGED_MEMBERS = 16
@@ -41,6 +43,7 @@ class Walk:
     def __init__(self, encoder: PieceEncoder) -> None:
         self._encoder = encoder
         self._buffer = bytearray()
+        self._sent = 0
         self._entered: list[_Member] = []
         self._entered_ids: set[int] = set()
 
@@ -60,6 +63,7 @@ class Walk:
                 elif len(piece) >= CHUNK_SIZE:
                     if buffer:
                         yield self._take()
+                    self._sent += len(piece)
                     yield piece
                 else:
                     buffer += piece
@@ -74,7 +78,11 @@ class Walk:
     def _take(self) -> bytes:
         chunk = bytes(self._buffer)
         self._buffer.clear()
+        self._sent += len(chunk)
         return chunk
+
+    def _position(self) -> int:
+        return self._sent + len(self._buffer)
 
     def _enter(self, member: _Member) -> _Frame:
         if len(self._entered) >= MAX_DEPTH:
@@ -155,8 +163,9 @@ class Walk:
         encoder = self._encoder
         closing = len(encoder.newline(depth)) + 1
         waiting: list[Any] = []
-        written, count = 0, 16
-        while True:
+        margin = encoder.newline(depth + 1)
+        written, count, awkward = 0, 16, 0
+        while awkward < _MAX_AWKWARD_MEMBERS:
             waiting += islice(members, max(count - len(waiting), 0))
             if not waiting:
                 return written > 0
@@ -170,18 +179,28 @@ class Walk:
             if text is not None:
                 yield text[1:-closing]
                 count = max(min(count * _BATCH_SIZE // len(text), count * 4, _MAX_BATCH_COUNT), 1)
-            elif named:
-                name, value = batch[0]
-                yield encoder.newline(depth + 1) + encoder.encode_name(name)
-                yield _Member(name, value)
+                awkward = 0
             else:
-                yield encoder.newline(depth + 1)
-                yield _Member(written, batch[0])
+                step, value = batch[0] if named else (written, batch[0])
+                began = self._position()
+                yield margin + encoder.encode_name(step) if named else margin
+                yield _Member(step, value)
+                awkward = awkward + 1 if self._position() - began < ROOM else 0
             written += len(batch)
             del waiting[: len(batch)]
+        rest, lead = chain(waiting, members), b"," + margin
+        yield from self._lazy_members(rest, lead, lead, depth + 1, named=named, start=written)
+        return True
 
     def _lazy_members(
-        self, members: Iterator[Any], first: bytes, between: bytes, depth: int, *, named: bool
+        self,
+        members: Iterator[Any],
+        first: bytes,
+        between: bytes,
+        depth: int,
+        *,
+        named: bool,
+        start: int = 0,
     ) -> Generator[bytes | _Member, None, bool]:
         """Write each member before taking the next. Return whether there were any.
 
@@ -189,24 +208,32 @@ class Walk:
         `itertools.groupby` for a group empties the one before.
         """
         encoder, buffer = self._encoder, self._buffer
-        encode = encoder.encode_if_small
-        lead, index, trusted_from = first, -1, _GAUGED_MEMBERS
-        for index, value in enumerate(members):
+        numbered = enumerate(members, start)
+        unrolled = not named and encoder.indent is None
+        lead, filled, gauged = first, False, _GAUGED_MEMBERS
+        while True:
+            if unrolled and not gauged:
+                if not (stop := encoder.fill(buffer, CHUNK_SIZE, numbered, lead)):
+                    return filled
+                step, value, text = stop
+            else:
+                if not (member := next(numbered, None)):
+                    return filled
+                step, value = member
+                if named:
+                    step, value = _pair(value)
+                    lead += encoder.encode_name(step)
+                text = (encoder.encode_if_small if gauged else encoder.encode)(value, depth)
+                gauged = max(gauged - 1, 0)
             buffer += lead
-            lead = between
-            if named:
-                name, value = _pair(value)
-                buffer += encoder.encode_name(name)
-            if index == trusted_from:
-                encode = encoder.encode
-            text = encode(value, depth)
+            lead, filled = between, True
             if text is not None and len(buffer) + len(text) < CHUNK_SIZE:
                 buffer += text
                 continue
-            yield _Member(name if named else index, value) if text is None else text
-            if text is None or len(text) > ROOM:
-                encode, trusted_from = encoder.encode_if_small, max(index + 2, trusted_from)
-        return index >= 0
+            began = self._position()
+            yield _Member(step, value) if text is None else text
+            if self._position() - began > ROOM:
+                gauged = max(gauged, 1)
 
 
 def _pair(member: Any) -> tuple[Any, Any]:

@@ -100,6 +100,16 @@ def test_long_lists_and_iterators_are_laid_out_as_short_ones(indent):
         assert encode({"a": value}, indent=indent, allow_nan=True).decode() == expected
 
 
+@pytest.mark.parametrize("indent", [None, 2])
+def test_many_members_that_orjson_refuses(indent):
+    rows = [{"id": 2**70 + n, "text": "\ud83d"} for n in range(300)]
+    for value in (rows, dict(enumerate(rows))):
+        expected = json.dumps(value, indent=indent, separators=None if indent else (",", ":"))
+        assert encode(value, indent=indent).decode() == expected
+    with pytest.raises(EncodeError, match=r"at \$\[300\]\[1\]$"):
+        encode([*rows, [2**70, math.nan]], indent=indent)
+
+
 @dataclasses.dataclass
 class Reading:
     value: object

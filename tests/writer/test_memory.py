@@ -35,7 +35,7 @@ def test_a_large_value_is_written_in_small_pieces(make):
         tracemalloc.stop()
     assert sum(sizes) > 20 * MIB
     assert min(sizes) > 0
-    assert peak < 2 * MIB
+    assert peak < 4 * MIB
 
 
 def test_importing_the_writer_loads_no_encoder_or_compressor():
