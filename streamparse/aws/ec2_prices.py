@@ -40,20 +40,22 @@ class Platform(Attributes):
 
 def read_prices(
     offer: OfferReader[Any],
-    instances: Iterable[tuple[str, Platform]],
+    instances: Iterable[list[tuple[str, Platform]]],
     os: str,
     tenancy: str,
     notes: list[str],
 ) -> list[InstancePrice]:
     places: dict[str, Any] = {}
-    systems = set()
-    for sku, each in instances:
-        systems.add(each.operating_system)
-        if each.operating_system == os and each.tenancy == tenancy and _is_ordinary(each):
-            names = (each.instance_type, each.region_code, each.location)
-            places[sku] = tuple(name and intern(name) for name in names)
-    if os not in systems and os not in _SYSTEMS and not offer.snapshot:
-        raise unknown("os", os, {*_SYSTEMS, *filter(None, systems)})
+    systems: set[str | None] = set(_SYSTEMS)
+    for batch in instances:
+        if os not in systems:
+            systems |= {each.operating_system for _, each in batch}
+        for sku, each in batch:
+            if each.operating_system == os and each.tenancy == tenancy and _is_ordinary(each):
+                names = (each.instance_type, each.region_code, each.location)
+                places[sku] = [name and intern(name) for name in names]
+    if os not in systems and not offer.snapshot:
+        raise unknown("os", os, filter(None, systems))
     prices = [
         InstancePrice(name, region, location, price, intern(currency), sku)
         for _, sku, terms in offer.terms(places)

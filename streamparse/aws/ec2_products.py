@@ -33,23 +33,23 @@ class Product(msgspec.Struct, Generic[Wanted], rename="camel", gc=False):
 
 def instances(
     offer: OfferReader[Product[Wanted]], regions: frozenset[str], found: set[str]
-) -> Iterator[tuple[str, Wanted]]:
-    """Yield the SKU and attributes of each instance in `regions`, and add regions to `found`."""
-    services = set()
-    for product in offer.products():
-        attributes = product.attributes
-        if attributes is None:
-            continue
-        services.add(attributes.servicecode)
-        if region := attributes.region_code:
-            found.add(region)
-        if (
-            product.product_family in _INSTANCE_FAMILIES
-            and attributes.servicecode == EC2
-            and attributes.instance_type
-            and (not regions or region in regions)
-        ):
-            yield product.sku, attributes
+) -> Iterator[list[tuple[str, Wanted]]]:
+    """Yield lists of each instance's SKU and attributes, and add every region to `found`."""
+    services: set[str | None] = set()
+    for products in offer.products():
+        described = [product.attributes for product in products if product.attributes]
+        found |= {each.region_code for each in described if each.region_code}
+        if EC2 not in services:
+            services |= {each.servicecode for each in described}
+        yield [
+            (product.sku, each)
+            for product in products
+            if product.product_family in _INSTANCE_FAMILIES
+            and (each := product.attributes)
+            and each.servicecode == EC2
+            and each.instance_type
+            and (not regions or each.region_code in regions)
+        ]
     if services and EC2 not in services:
         offer.finish()
         if "offerCode" not in offer.header:

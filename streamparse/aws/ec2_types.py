@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from streamparse.aws.ec2_products import Attributes
@@ -35,12 +36,14 @@ class Hardware(Attributes):
     physical_processor: str | None = None
 
 
-def read_types(instances: Iterable[tuple[str, Hardware]], notes: list[str]) -> list[InstanceType]:
+def read_types(
+    instances: Iterable[list[tuple[str, Hardware]]], notes: list[str]
+) -> list[InstanceType]:
     # A type has over a hundred SKUs, so each spelling is parsed once.
     counts: Counter[tuple[Any, ...]] = Counter()
     spelling: tuple[Any, ...]
     examples: dict[tuple[Any, ...], str] = {}
-    for sku, each in instances:
+    for sku, each in chain.from_iterable(instances):
         spelling = (each.instance_type, each.vcpu, each.memory, each.gpu, each.physical_processor)
         counts[spelling] += 1
         if sku < examples.get(spelling, "\U0010ffff"):

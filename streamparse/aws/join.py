@@ -3,7 +3,7 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from itertools import count
+from itertools import chain, count
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -83,9 +83,16 @@ def join(source: sp.Source, selection: Selection, options: Options) -> Generator
     tests = [(name, _test(name, condition)) for name, condition in selection.where.items()]
     price_tests = [test for test in tests if test[0] in _PRICE_COLUMNS]
     product_tests = [test for test in tests if test[0] not in _PRICE_COLUMNS]
+    unfiltered = not (product_tests or selection.regions or selection.term)
     with (
         opened(source, options) as stream,
-        OfferReader(stream, _Product, service=selection.service, term_kind=selection.term) as offer,
+        OfferReader(
+            stream,
+            _Product,
+            service=selection.service,
+            term_kind=selection.term,
+            most_terms=unfiltered,
+        ) as offer,
     ):
         products = _Products()
         for product in _matching(offer, product_tests, selection):
@@ -109,7 +116,7 @@ def _matching(
     found: set[str] = set()
     regions = selection.regions
     unseen = {*selection.where, *selection.columns}.difference(_COLUMNS)
-    for product in offer.products():
+    for product in chain.from_iterable(offer.products()):
         attributes = product.attributes
         if unseen:
             names.update(attributes)

@@ -1,11 +1,11 @@
 """One pass over an offer file: all its products, then its terms, whichever the file has first."""
 
 import marshal
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack
 from decimal import Decimal, InvalidOperation
-from itertools import chain
-from typing import IO, Any, Generic, Self, TypeVar
+from itertools import chain, groupby, islice
+from typing import IO, Any, Generic, Self, TypeAlias, TypeVar
 
 import msgspec
 
@@ -24,8 +24,7 @@ _OTHER_FILES = {
     "$.regions.*.regionCode": "a region index; an offer file is a currentVersionUrl in it",
     "$.versions.*.offerVersionUrl": "a version index; an offer file is an offerVersionUrl in it",
 }
-_PATHS: dict[str, Any] = {
-    "terms": ("$.terms.*.*", sp.Raw),
+_SMALL_PATHS = {
     "offerCode": ("$.offerCode", str),
     "publicationDate": ("$.publicationDate", str),
     **{name: (f"$.{name}", sp.Raw) for name in (SNAPSHOT_HEADER, *SNAPSHOT_ROWS.values())},
@@ -56,11 +55,19 @@ class Term(msgspec.Struct, rename="camel", gc=False):
         """Each rate code with its dimension, lowest tier first: files list them in any order."""
         tiers = list(self.price_dimensions.items())
         if len(tiers) > 1:
-            tiers.sort(key=lambda tier: (number(tier[1].begin_range or "0", tier[0]), tier[0]))
+            tiers.sort(key=_lowest_first)
         return tiers
 
 
-_decode_terms = msgspec.json.Decoder(dict[str, Term]).decode
+def _lowest_first(tier: tuple[str, Dimension]) -> tuple[Decimal | int, str]:
+    rate_code, begin = tier[0], tier[1].begin_range
+    return 0 if begin in ("", "0") else number(begin, rate_code), rate_code
+
+
+_SkuTerms: TypeAlias = tuple[str, str, Mapping[str, Term | sp.Raw]]
+
+_decode_term = msgspec.json.Decoder(Term).decode
+_split_terms = msgspec.json.Decoder(dict[str, sp.Raw]).decode
 
 
 def number(text: str, rate_code: str) -> Decimal:
@@ -73,10 +80,11 @@ def number(text: str, rate_code: str) -> Decimal:
 
 
 class OfferReader(Generic[Product]):
-    """Call `products`, and then `terms` if they are wanted. Each reads no further than it must.
+    """Call `products`, then `terms` if they are wanted. Each reads no further than it must.
 
-    `service` is the offer code to insist on. `term_kind` is the one that `terms` will yield:
-    None for all, "" for none. A snapshot has no products, and its parts go to `snapshot`.
+    `service` is the offer code to insist on. `term_kind` is the one that `terms` will yield: None
+    for all, "" for none. `most_terms` says that few will be passed over, so that decoding all of
+    them is quicker. A snapshot has no products, and its members go to `snapshot`.
     """
 
     def __init__(
@@ -86,6 +94,7 @@ class OfferReader(Generic[Product]):
         *,
         service: str | None,
         term_kind: str | None,
+        most_terms: bool = False,
     ) -> None:
         self.header: dict[str, str] = {}
         self.snapshot: dict[str, bytes] = {}
@@ -93,10 +102,13 @@ class OfferReader(Generic[Product]):
         self._term_kind = term_kind
         self._opened = ExitStack()
         self._early_terms: IO[bytes] | None = None
-        paths = {"product": ("$.products.*", product_type), **_PATHS}
-        self._matches: Iterator[Any] = iter(
-            self._opened.enter_context(sp.select(source, paths, missing_ok=True))
-        )
+        paths: dict[str, Any] = {
+            "product": ("$.products.*", product_type),
+            "terms": ("$.terms.*.*", dict[str, Term] if most_terms else dict[str, sp.Raw]),
+            **_SMALL_PATHS,
+        }
+        matches = self._opened.enter_context(sp.select(source, paths, missing_ok=True))
+        self._runs = _runs(matches.batches())
 
     def __enter__(self) -> Self:
         return self
@@ -104,64 +116,60 @@ class OfferReader(Generic[Product]):
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._opened.close()
         if isinstance(error, sp.ValidationError):
+            if error.path[:2] == ("terms", "savingsPlan"):
+                raise OfferError(_SAVINGS_PLANS) from None
             raise OfferError(f"this is not an AWS offer file: {error}") from error
 
-    def products(self) -> Iterator[Product]:
+    def products(self) -> Iterator[list[Product]]:
+        """Yield the products, a list at a time."""
         found = False
-        for match in self._matches:
-            if match.name == "product":
-                if not found and isinstance(match.path[1], int):
-                    family = getattr(match.value, "product_family", None) or ""
+        for run in self._runs:
+            first = run[0]
+            if first.name == "product":
+                if isinstance(first.path[1], int):
+                    family = first.value.product_family or ""
                     raise OfferError(_SAVINGS_PLANS if "SavingsPlan" in family else _NO_OFFER)
                 found = True
-                yield match.value
-            elif match.name != "terms":
-                self._note(match)
+                yield [match.value for match in run]
+            elif first.name != "terms":
+                self._note(first)
             elif found:
-                self._matches = chain([match], self._matches)
+                self._runs = chain([run], self._runs)
                 return
             else:
-                self._set_aside(match)
+                self._set_aside(run)
         if not (found or self.snapshot or "offerCode" in self.header):
             raise OfferError(_NO_OFFER)
 
     def terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, list[Term]]]:
         """Yield (kind, SKU, terms) for each of `skus` that has any."""
-        count = len(skus)
-        raw_terms = self._terms_set_aside() if self._early_terms else self._later_terms()
-        for kind, sku, raw in raw_terms if count else ():
-            if sku in skus:
-                try:
-                    terms = _decode_terms(raw)
-                except msgspec.DecodeError as error:
-                    raise OfferError(f"the {kind} terms of {sku} are malformed: {error}") from None
-                yield kind, sku, [terms[key] for key in sorted(terms)]
-                # A SKU comes once in each kind, so with one kind the last SKU is the end.
-                count -= self._term_kind is not None
-                if not count:
-                    return
+        wanted = self._terms_set_aside(skus) if self._early_terms else self._later_terms(skus)
+        # A SKU comes once in each kind, so with one kind the last SKU is the end.
+        limit = None if self._term_kind is None and skus else len(skus)
+        for kind, sku, terms in islice(wanted, limit):
+            yield kind, sku, [_decoded(terms[key], key) for key in sorted(terms)]
 
     def finish(self) -> None:
         """Read on if the header has not been seen, since it might come last."""
-        while len(self.header) < 2 and (match := next(self._matches, None)) is not None:
-            if match.name != "terms":
-                self._note(match)
+        while len(self.header) < 2 and (run := next(self._runs, None)):
+            if run[0].name != "terms":
+                self._note(run[0])
 
-    def _later_terms(self) -> Iterator[tuple[str, str, Any]]:
-        wanted, started = self._term_kind, False
-        for match in self._matches:
-            if match.name != "terms":
-                self._note(match)
-                continue
-            _, kind, sku = match.path
-            if wanted is None or kind == wanted:
+    def _later_terms(self, skus: Collection[str]) -> Iterator[_SkuTerms]:
+        started = False
+        for run in self._runs:
+            if run[0].name != "terms":
+                self._note(run[0])
+            elif self._term_kind in (None, kind := run[0].path[1]):
                 started = True
-                yield kind, sku, match.value
+                yield from [
+                    (kind, sku, each.value) for each in run if (sku := each.path[2]) in skus
+                ]
             elif started:
                 return
 
-    def _set_aside(self, match: Any) -> None:
-        _, kind, sku = match.path
+    def _set_aside(self, run: list[Any]) -> None:
+        kind = run[0].path[1]
         if kind == "savingsPlan":
             raise OfferError(_SAVINGS_PLANS)
         if self._term_kind in (None, kind):
@@ -169,16 +177,18 @@ class OfferReader(Generic[Product]):
                 from tempfile import TemporaryFile
 
                 self._early_terms = self._opened.enter_context(TemporaryFile())  # noqa: SIM115
-            marshal.dump((kind, sku, bytes(match.value)), self._early_terms)
+            encoded = [(each.path[2], msgspec.json.encode(each.value)) for each in run]
+            marshal.dump((kind, encoded), self._early_terms)
 
-    def _terms_set_aside(self) -> Iterator[tuple[str, str, Any]]:
+    def _terms_set_aside(self, skus: Collection[str]) -> Iterator[_SkuTerms]:
         assert self._early_terms
         end = self._early_terms.tell()
         self._early_terms.seek(0)
         while self._early_terms.tell() < end:
-            yield marshal.load(self._early_terms)
+            kind, encoded = marshal.load(self._early_terms)
+            yield from ((kind, sku, _split_terms(terms)) for sku, terms in encoded if sku in skus)
 
-    def _note(self, match: Any) -> None:
+    def _note(self, match: sp.Match) -> None:
         if match.name in _OTHER_FILES:
             raise OfferError(f"this is {_OTHER_FILES[match.name]}")
         if match.name == "offerCode" and self._service not in (None, match.value):
@@ -187,6 +197,26 @@ class OfferReader(Generic[Product]):
             self.header[match.name] = match.value
         elif match.name != "product":
             self.snapshot[match.name] = bytes(match.value)
+
+
+def _runs(batches: Iterator[list[sp.Match]]) -> Iterator[list[Any]]:
+    """Cut batches into lists of matches that are members of one container, or else single."""
+    for batch in filter(None, batches):
+        if _container(batch[0]) == _container(batch[-1]):
+            yield batch
+        else:
+            yield from (list(run) for _, run in groupby(batch, _container))
+
+
+def _container(match: sp.Match) -> object:
+    return match.name, match.path[:-1]
+
+
+def _decoded(term: Term | sp.Raw, key: str) -> Term:
+    try:
+        return term if isinstance(term, Term) else _decode_term(term)
+    except msgspec.DecodeError as error:
+        raise OfferError(f"the term {key} is malformed: {error}") from None
 
 
 def wrong_service(found: str, wanted: str | None) -> OfferError:

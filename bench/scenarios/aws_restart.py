@@ -1,0 +1,57 @@
+"""A controller that starts again. With a 500 MB offer, the first two must take under 100 ms."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from bench.inputs.offers import offer_file
+from bench.scenario import Scenario
+from streamparse import aws
+
+REGION = "us-east-1"
+
+
+class Saved(NamedTuple):
+    cache: Path
+    snapshot: Path
+    endpoint: str  # has the indexes, but no offer to download
+    cold_endpoint: str
+
+
+def saved(size):
+    from tempfile import TemporaryDirectory
+
+    import streamparse as sp
+    from tests.aws.mirror import price_list
+
+    with price_list() as warm, price_list() as cold, TemporaryDirectory() as folder:
+        cache, snapshot = Path(folder, "cache"), Path(folder, "prices.json")
+        cold.publish(REGION, offer_file(size))
+        offer = warm.publish(REGION, offer_file(size))
+        prices = aws.prices_snapshot(region=REGION, endpoint=warm.url, cache=cache)
+        sp.dump(prices.document(), snapshot, indent=2)
+        offer.body = b"a warm cache must not ask for this"
+        yield Saved(cache, snapshot, warm.url, cold.url)
+
+
+restart = Scenario(
+    "aws-restart",
+    "One region's prices from a warm cache, from a snapshot, and downloaded again.",
+    saved,
+    clock="wall",
+    memory="none",
+)
+
+
+@restart.contender("warm cache")
+def cached(given):
+    return aws.on_demand_prices(region=REGION, endpoint=given.endpoint, cache=given.cache)
+
+
+@restart.contender("snapshot")
+def from_snapshot(given):
+    return aws.on_demand_prices(given.snapshot)
+
+
+@restart.contender("download")
+def downloaded(given):
+    return aws.on_demand_prices(region=REGION, endpoint=given.cold_endpoint, cache=False)

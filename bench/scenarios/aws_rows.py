@@ -1,0 +1,22 @@
+from bench import offer_peers as peers
+from bench.inputs.offers import offer_file
+from bench.scenario import MiB, Scenario
+from streamparse import aws
+
+rows = Scenario(
+    "aws-rows",
+    "Every price dimension of an offer file, joined to its product. The target is for 500 MB.",
+    offer_file,
+)
+rows.contender("streamparse", budget={"rss": 96 * MiB})(aws.prices)
+rows.contender("ijson", target=1.6)(peers.rows_with_ijson)
+
+
+@rows.contender("ijson, cut by indentation")
+def with_cut_ijson(path):
+    return peers.rows_with_ijson(path, peers.sections_cut_for_ijson)
+
+
+@rows.contender("json.load")
+def with_json(path):
+    return peers.rows_of_loaded(peers.load_with_json(path))

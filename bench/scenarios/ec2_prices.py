@@ -1,0 +1,73 @@
+"""The job that gets autoscalers killed. The largest real file for one region is about 500 MB."""
+
+from bench import offer_peers as peers
+from bench.inputs.offers import LOCATIONS, offer_file
+from bench.scenario import MiB, Scenario
+from streamparse import aws
+
+
+def streamed(source):
+    return [(row.region, row.instance_type, row.price) for row in aws.on_demand_prices(source)]
+
+
+prices = Scenario(
+    "ec2-prices", "The Linux on-demand price of each type in one region's offer file.", offer_file
+)
+prices.contender("streamparse", flat=True, budget={"extra_rss": 8 * MiB})(streamed)
+prices.contender("ijson", target=6)(peers.prices_with_ijson)
+prices.contender("json.load", target=10)(peers.prices_with_json)
+prices.contender("msgspec")(peers.prices_with_msgspec)
+prices.contender("json-stream")(peers.prices_with_json_stream)
+
+
+@prices.contender("orjson")
+def with_orjson(path):
+    return peers.prices_of_loaded(peers.load_with_orjson(path))
+
+
+@prices.contender("ijson, cut by indentation")
+def with_cut_ijson(path):
+    return peers.prices_with_ijson(path, peers.sections_cut_for_ijson)
+
+
+def served(size):
+    from tests.loopback import serve
+
+    path = offer_file(size)
+    with serve({"/index.json": path}) as server:
+        yield server.url("/index.json")
+
+
+over_http = Scenario("ec2-prices-http", "The same prices, from a server on loopback.", served)
+over_http.contender("streamparse", flat=True, budget={"rss": 44 * MiB})(streamed)
+
+
+@over_http.contender("json.load")
+def downloaded(url):
+    import requests
+
+    return peers.prices_of_loaded(requests.get(url, timeout=60).json())
+
+
+def all_regions_file(size):
+    return offer_file(size, tuple(LOCATIONS))
+
+
+everywhere = Scenario(
+    "ec2-all-regions",
+    "Instance types, then a price for each type in each of 16 regions, from one file.",
+    all_regions_file,
+    by_default=False,
+)
+
+
+@everywhere.contender("streamparse", budget={"rss": 40 * MiB})
+def types_and_prices(path):
+    return [sorted(aws.instance_types(path)), streamed(path)]
+
+
+@everywhere.contender("ijson")
+def types_and_prices_with_ijson(path):
+    products = next(peers.sections_with_ijson(path, "products"))
+    types = peers.instance_types(product for _, product in products)
+    return [[name for name, *_ in types], peers.prices_with_ijson(path)]
