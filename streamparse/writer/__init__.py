@@ -35,9 +35,9 @@ def iterencode(
     if lines and indent is not None:
         raise ValueError("JSON Lines has one value on each line, so it cannot have an indent")
     encoder = PieceEncoder(
-        indent=indent, sort_keys=sort_keys, default=default, allow_nan=allow_nan, lines=lines
+        indent=indent, sort_keys=sort_keys, default=default, allow_nan=allow_nan, one_line=lines
     )
-    return Walk(encoder).chunks(value)
+    return Walk(encoder).chunks(value, lines=lines)
 
 
 def dump(

@@ -40,7 +40,7 @@ class PieceEncoder:
         sort_keys: bool = False,
         default: Converter | None = None,
         allow_nan: bool = False,
-        lines: bool = False,
+        one_line: bool = False,
     ) -> None:
         if isinstance(indent, int):
             indent = " " * indent
@@ -48,7 +48,7 @@ class PieceEncoder:
         self.sort_keys = sort_keys
         self.default = default
         self.allow_nan = allow_nan
-        self.lines = lines
+        self.one_line = one_line
         self.colon = b":" if indent is None else b": "
         self._gauge = Gauge()
         self._option = (
@@ -97,7 +97,7 @@ class PieceEncoder:
             try:
                 text = dumps(value, simplify, option)
             except orjson.JSONEncodeError as error:
-                self._should_retry(error)
+                _raise_if_interrupted(error)
                 return index, value, self.encode(value, 0)
             # rfind is nearly three times as fast as find on a needle this short.
             if text.rfind(b"null") >= 0 and maybe_nan(value):
@@ -114,7 +114,7 @@ class PieceEncoder:
             if not value:
                 raise EncodeError("cannot write an empty Raw")
             # In JSON a line break is only ever white space.
-            return bytes(value).translate(None, b"\r\n") if self.lines else bytes(value)
+            return bytes(value).translate(None, b"\r\n") if self.one_line else bytes(value)
         if isinstance(value, float) and not math.isfinite(value):
             if not self.allow_nan:
                 raise EncodeError(f"JSON has no {value}: pass allow_nan=True to write it anyway")
@@ -144,8 +144,7 @@ class PieceEncoder:
         return self.encode_scalar(name) + self.colon
 
     def _should_retry(self, error: Exception) -> bool:
-        if error.__cause__ is not None and not isinstance(error.__cause__, Exception):
-            raise error.__cause__  # orjson wraps even a KeyboardInterrupt.
+        _raise_if_interrupted(error)
         # This option slows every dict down, and would sort 10 before 9.
         if self.sort_keys or self._option & orjson.OPT_NON_STR_KEYS or "key" not in str(error):
             return False
@@ -208,6 +207,12 @@ class PieceEncoder:
                 text, marked = marked, marked.replace(_LEVEL + b"  ", _LEVEL * 2)
             text = marked.replace(_LEVEL, self.indent)
         return text.replace(b"\n", self.newline(depth)) if depth else text
+
+
+def _raise_if_interrupted(error: Exception) -> None:
+    """orjson wraps whatever its hook raises, even a KeyboardInterrupt."""
+    if error.__cause__ is not None and not isinstance(error.__cause__, Exception):
+        raise error.__cause__
 
 
 def _utf8(text: str) -> bytes:

@@ -47,9 +47,9 @@ class Walk:
         self._entered: list[_Member] = []
         self._entered_ids: set[int] = set()
 
-    def chunks(self, value: Any) -> Generator[bytes, None, None]:
+    def chunks(self, value: Any, *, lines: bool = False) -> Generator[bytes, None, None]:
         buffer = self._buffer
-        frames = [self._lines(value) if self._encoder.lines else self._document(value)]
+        frames = [self._lines(value) if lines else self._document(value)]
         self._entered_ids.add(id(value))
         try:
             while frames:

@@ -1,0 +1,194 @@
+import gzip
+import io
+import json
+import os
+import tracemalloc
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import streamparse as sp
+from streamparse.api.rewrite import DROP, rewrite
+
+
+def rewritten(text, changes, chunk_size=None, **options):
+    data = text.encode() if isinstance(text, str) else text
+    size = chunk_size or len(data)
+    target = io.BytesIO()
+    rewrite((data[at : at + size] for at in range(0, len(data), size)), target, changes, **options)
+    return target.getvalue().decode()
+
+
+def same(value):
+    return value
+
+
+@pytest.mark.parametrize("chunk_size", [None, 1, 7])
+def test_everything_else_is_copied_as_it_stands(chunk_size):
+    text = '{ "x" : 1.10e400,"\\u00e9":NaN, "a": [1,  2], "a\\"": "\\ud83d é" }\r\n'
+    assert rewritten(text, {"$.a[*]": lambda n: n * 10}, chunk_size) == text.replace(
+        "[1,  2]", "[10,  20]"
+    )
+
+
+@pytest.mark.parametrize("chunk_size", [None, 1])
+@pytest.mark.parametrize(
+    ("text", "path", "expected"),
+    [
+        ("[1, 2, 3]", "$[0]", "[2, 3]"),
+        ("[1, 2, 3]", "$[1]", "[1, 3]"),
+        ("[1, 2, 3]", "$[2]", "[1, 2]"),
+        ("[1, 2, 3]", "$[0,1]", "[3]"),
+        ("[1, 2, 3]", "$[0,0]", "[2, 3]"),
+        ("[\n  1,\n  2\n]", "$[0]", "[\n  2\n]"),
+        ("[\n  1,\n  2\n]", "$[*]", "[]"),
+        ('{"a": 1, "b\\\\": 2, "c\\",": 3}', "$[?@ > 1]", '{"a": 1}'),
+        ('{"" : 1 , "b" : 2}', "$['']", '{"b" : 2}'),
+        ('[{"key": 1, "key": 2, "b": 3}]', "$[*].key", '[{"b": 3}]'),
+        ('{"s": {"s": 1}, "t": [{"s": 2}]}', "$..s", '{"t": [{}]}'),
+    ],
+)
+def test_dropping_takes_the_name_and_one_comma(text, path, expected, chunk_size):
+    assert rewritten(text, {path: DROP}, chunk_size) == expected
+    assert rewritten(text, {path: lambda value: DROP}, chunk_size) == expected
+
+
+VALUES = st.recursive(
+    st.none() | st.integers() | st.sampled_from(["", '",', "\\", "]}", "é", 1.5]),
+    lambda inner: (
+        st.lists(inner, max_size=5)
+        | st.dictionaries(st.sampled_from(["a", "b", "", '"', "\\", ",", "é"]), inner)
+    ),
+    max_leaves=30,
+)
+
+
+def change(value):
+    return DROP if len(json.dumps(value)) % 3 == 0 else {"was": [value]}
+
+
+def changed(value, levels):
+    """What `change` at each of these levels below `value` gives, inner values first."""
+    below = {level - 1 for level in levels if level}
+    if isinstance(value, list):
+        value = [new for item in value if (new := changed(item, below)) is not DROP]
+    elif isinstance(value, dict):
+        value = {name: new for name in value if (new := changed(value[name], below)) is not DROP}
+    return change(value) if 0 in levels else value
+
+
+@given(
+    VALUES,
+    st.sets(st.integers(1, 3), min_size=1),
+    st.sampled_from([None, 0, 2, "\t"]),
+    st.sampled_from([None, 1, 5]),
+)
+def test_the_result_is_that_of_changing_the_loaded_document(value, levels, indent, chunk_size):
+    changes = {"$" + "[*]" * level: change for level in levels}
+    text = rewritten(json.dumps([value] * 3, indent=indent), changes, chunk_size, missing_ok=True)
+    assert json.loads(text) == changed([value] * 3, levels)
+
+
+@pytest.mark.parametrize("indent", [1, 2, 4, "\t"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_a_new_value_is_indented_like_the_old(indent, newline):
+    def saved(records):
+        return json.dumps({"r": records}, indent=indent).replace("\n", newline)
+
+    records = [{"id": n, "tags": ["a"]} for n in range(3000)]
+    changes = {"$.r[*]": lambda r: DROP if r["id"] % 3 == 0 else {**r, "new": {"n": iter([1])}}}
+    expected = [{**r, "new": {"n": [1]}} for r in records if r["id"] % 3]
+    assert rewritten(saved(records), changes) == saved(expected)
+
+
+def test_two_paths_to_one_value_apply_in_the_order_given():
+    changes = {"$[1]": lambda n: n + 1, "$[*]": lambda n: n * 10}
+    assert rewritten("[1,2]", changes) == "[10,30]"
+
+
+def test_what_was_read_is_passed_on():
+    text = '[[NaN,-Infinity,123456789012345678901234567890,"\\ud83d"]]'
+    assert rewritten(text, {"$[*]": same}) == text
+    assert rewritten("[[1.10]]", {"$[*]": same}, parse_float=Decimal) == "[[1.10]]"
+
+
+def test_json_lines():
+    changes = {"$": lambda r: sp.Raw(b'{\n"n":0}') if r["n"] % 2 == 0 else DROP}
+    text = "".join(f'{{"n": {n}}}\r\n' for n in range(1, 6))
+    assert rewritten(text, changes, multiple=True) == '{"n":0}\r\n' * 2
+    assert rewritten('{"a":1,"b":2}\n{"a":3}\n', {"$.a": DROP}, multiple=True) == '{"b":2}\n{}\n'
+
+
+@pytest.mark.parametrize("chunk_size", [None, 1])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+def test_any_encoding_comes_out_as_utf8(encoding, chunk_size):
+    data = '{"é": ["森", "x"]}'.encode(encoding)
+    assert rewritten(data, {"$.*[1]": str.upper}, chunk_size) == '{"é": ["森", "X"]}'
+
+
+def test_a_compressed_file_is_rewritten_from_itself(tmp_path):
+    path = tmp_path / "state.json.gz"
+    sp.dump({"serial": 1, "rows": range(100_000)}, path)
+    rewrite(path, path, {"$.serial": lambda n: n + 1})
+    assert json.loads(gzip.decompress(path.read_bytes())) == {
+        "serial": 2,
+        "rows": [*range(100_000)],
+    }
+
+
+def forgetful(record):
+    record["n"] = 0
+
+
+@pytest.mark.parametrize(
+    ("text", "changes", "error", "message"),
+    [
+        ('{"r":[1,2', {"$.r[*]": same}, sp.TruncatedError, "the input ends"),
+        ('{"r":[1]} x', {"$.r[*]": same}, sp.ParseError, "byte 10"),
+        ('{"r":[1]}', {"$.rows[*]": same}, sp.PathNotFound, "rows"),
+        ('{"r":[0]}', {"$.r[*]": lambda n: 1 / n}, ZeroDivisionError, "division"),
+        ('{"r":[1]}', {"$.r[*]": lambda n: [object()]}, sp.EncodeError, r"at \$.r\[0\]\[0\]$"),
+        ('{"r":[{}]}', {"$.r[*]": forgetful}, sp.EncodeError, "but did not return it"),
+        ('{"r":[1]}', {"$": DROP}, sp.EncodeError, "cannot drop the whole document"),
+        ('{"r":[1]}', {"$.r": 5}, TypeError, "must be sp.DROP or a function"),
+        (f"[{'1' * 5000}]", {"$[*]": same}, sp.ParseError, r"in \$\[0\]"),
+        (f"[1,{' ' * 300_000}2]", {"$[1]": DROP}, sp.LimitError, "name and white space exceed"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_failure_leaves_the_file_as_it_was(tmp_path, text, changes, error, message):
+    path = tmp_path / "data.json"
+    path.write_text(text)
+    with pytest.raises(error, match=message):
+        rewrite(path, path, changes)
+    assert path.read_text() == text
+    assert os.listdir(tmp_path) == [path.name]
+
+
+def test_a_value_can_be_made_null():
+    assert rewritten('[{"a":NaN}]', {"$[*]": lambda value: None}) == "[null]"
+
+
+@pytest.mark.parametrize(
+    ("start", "middle", "end", "count"),
+    [
+        (b'{"r":[', b'{"text":"%b"},' % (b"x" * 1000), b"0]}", 12_000),
+        (b'{"r":[', b"0,", b"0]}", 60_000),
+        (b'{"r":[0],"skipped":"', b"x" * 1000, b'"}', 12_000),
+    ],
+    ids=["records", "tiny scalars", "a long string"],
+)
+def test_memory_stays_small(tmp_path, start, middle, end, count):
+    source, target = tmp_path / "in.json", tmp_path / "out.json"
+    source.write_bytes(start + middle * count + end)
+    rewritten("[0]", {"$[*]": same})
+    tracemalloc.start()
+    try:
+        rewrite(source, target, {"$.r[*]": same})
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert target.read_bytes() == source.read_bytes()
+    assert peak < 3 * 2**20
