@@ -7,13 +7,12 @@ import marshal
 import re
 import tempfile
 import threading
-import unicodedata
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from typing import IO, Any
 
 from streamparse.cli.failures import Failure
-from streamparse.cli.terminal import note, safe_line
+from streamparse.cli.terminal import display_width, note, safe_line
 from streamparse.writer import iterencode
 from streamparse.writer.convert import convert_other, converter, decimal_text
 
@@ -178,7 +177,7 @@ class _CSV(_Grid):
 class _Table(_Grid):
     def __init__(self, file: IO[bytes], spool: IO[bytes], columns: Sequence[str] | None) -> None:
         super().__init__(file, spool, columns)
-        self._widths = {name: _width(safe_line(name)) for name in self._columns}
+        self._widths = {name: display_width(safe_line(name)) for name in self._columns}
         self._left_aligned: set[str] = set()
 
     def _text(self, text: str) -> str:
@@ -190,8 +189,8 @@ class _Table(_Grid):
     def _measure(self, rows: _Rows) -> None:
         for name in self._columns:
             cells = [row[name] for row in rows if name in row]
-            widest = min(max(map(_width, cells), default=0), _WIDEST_PADDING)
-            self._widths[name] = max(self._widths.get(name, _width(safe_line(name))), widest)
+            widest = min(max(map(display_width, cells), default=0), _WIDEST_PADDING)
+            self._widths[name] = max(self._widths.get(name, display_width(safe_line(name))), widest)
             if name not in self._left_aligned and not all(map(_NUMBER, cells)):
                 self._left_aligned.add(name)
 
@@ -208,7 +207,7 @@ class _Table(_Grid):
 
     def _pad(self, row: dict[str, str], name: str) -> str:
         cell = row.get(name, "")
-        padding = " " * (self._widths[name] - _width(cell))
+        padding = " " * (self._widths[name] - display_width(cell))
         return cell + padding if name in self._left_aligned else padding + cell
 
 
@@ -218,15 +217,3 @@ def _plain(value: Any) -> Any:
         return value
     convert = converter(type(value))
     return convert(value) if convert else convert_other(value, None)
-
-
-def _width(text: str) -> int:
-    """How many cells of a terminal `text` takes."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0
-        if unicodedata.combining(character)
-        else 1 + (unicodedata.east_asian_width(character) in "WF")
-        for character in text
-    )

@@ -9,7 +9,9 @@ from typing import IO
 
 import click
 
+from streamparse.cli.failures import Failure
 from streamparse.cli.terminal import Progress
+from streamparse.errors import LocatedError, PathNotFound
 from streamparse.sources import Source, chunks
 
 
@@ -32,6 +34,16 @@ def open_source(name: str | None) -> Iterator[Source]:
         if isinstance(source, str) and os.path.isfile(source):
             source = stack.enter_context(open(source, "rb"))
         yield stack.enter_context(closing(_with_progress(source)))
+
+
+@contextmanager
+def naming_failures(number: int, name: str | None) -> Iterator[None]:
+    """Say which of several sources a fault is in. A URL, which may hold a secret, is not shown."""
+    try:
+        yield
+    except (LocatedError, PathNotFound) as error:
+        label = name if name and os.path.exists(name) else f"source {number}"
+        raise Failure(f"{label}: {error}") from error
 
 
 def is_live(name: str | None) -> bool:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import time
+import unicodedata
 from typing import ClassVar
 
 # C0 and C1 controls, which a terminal obeys, and the marks that reorder a line.
@@ -26,6 +27,18 @@ def safe_line(text: str) -> str:
 def safe_lines(text: str) -> str:
     """As `safe_line`, but line ends and tabs stay."""
     return _IN_LINES.sub(_escape, text)
+
+
+def display_width(text: str) -> int:
+    """How many cells of a terminal `text` takes."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0
+        if unicodedata.combining(character)
+        else 1 + (unicodedata.east_asian_width(character) in "WF")
+        for character in text
+    )
 
 
 def note(message: str) -> None:
