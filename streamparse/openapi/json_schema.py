@@ -14,7 +14,7 @@ from streamparse.openapi.crd import Claims, Version, parse_crd
 from streamparse.openapi.definitions import require_type_fields
 from streamparse.openapi.dialects import Dialect
 from streamparse.openapi.errors import NameConflict
-from streamparse.openapi.patterns import portable_pattern
+from streamparse.openapi.patterns import FORMAT_PATTERNS, portable_pattern
 from streamparse.openapi.standard_types import META, TYPE_FIELDS, standard_types
 from streamparse.openapi.structural import (
     EMBEDDED,
@@ -28,6 +28,9 @@ from streamparse.openapi.structural import (
 
 # In later drafts, exclusiveMinimum is a number. In this one it is a flag, as in a CRD.
 _DRAFT = "http://json-schema.org/draft-04/schema#"
+_INT64 = {"minimum": -(2**63), "maximum": 2**63 - 1}
+# With `additionalProperties: true` any name will do, but the server knows no field below it.
+_NO_FIELDS: Schema = {"additionalProperties": False}
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _LABEL_TEXT = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _NAME = {"maxLength": 253, "pattern": rf"^({_LABEL}(\.{_LABEL})*)?$"}
@@ -77,8 +80,14 @@ def _node(source: Schema, is_open: bool = False) -> Schema:
         node["items"] = _node(source["items"], is_open)
     if node.get("type") == "object" and not is_open:
         node.setdefault("additionalProperties", False)
+    if source.get("additionalProperties") is True:
+        node["additionalProperties"] = _NO_FIELDS | {"items": _NO_FIELDS}
     if source.get(LIST_TYPE) in ("set", "map"):
         node["uniqueItems"] = True
+    if node.get("type") == "integer":
+        node = _INT64 | node
+    if pattern := FORMAT_PATTERNS.get(node.get("format", "")):
+        node["allOf"] = [*node.get("allOf", ()), {"pattern": pattern}]
     if INT_OR_STRING in source:
         node["type"] = ["integer", "string"]
     if EMBEDDED in source:
@@ -125,7 +134,8 @@ def _allow_null(node: Schema) -> None:
 
 def _embed_resource(node: Schema, source: Schema) -> None:
     properties = node["properties"] = node.get("properties", {})
-    for name, standard in (TYPE_FIELDS | {"metadata": _object_meta()}).items():
+    type_fields = {name: schema | {"minLength": 1} for name, schema in TYPE_FIELDS.items()}
+    for name, standard in (type_fields | {"metadata": _object_meta()}).items():
         properties[name] = standard
         if own := source.get("properties", {}).get(name):
             _constrain(properties, name, _branch(own))
@@ -160,9 +170,11 @@ def _object_meta() -> Schema:
         return node | {PRESERVE: True} if name == META + "FieldsV1" else node
 
     schema = _node(inlined(types[META + "ObjectMeta"]))
-    label = {"type": ["string", "null"], "pattern": f"^({_LABEL_TEXT})?$"}
-    schema["properties"]["labels"] |= {
-        "patternProperties": {_KEY: label},
-        "additionalProperties": False,
-    }
+    fields, text = schema["properties"], {"type": ["string", "null"]}
+    fields["labels"] |= _keyed(_KEY, text | {"pattern": f"^({_LABEL_TEXT})?$"})
+    fields["annotations"] |= _keyed(portable_pattern("(?i)" + _KEY), text)
     return schema
+
+
+def _keyed(key_pattern: str, value: Schema) -> Schema:
+    return {"patternProperties": {key_pattern: value}, "additionalProperties": False}

@@ -99,7 +99,7 @@ class _Operations:
         self._dialect = dialect
         group, name = _identifier(resource.group.removesuffix(".k8s.io")), _identifier(version.name)
         self._group_version = _capitalised(group) + _capitalised(name)
-        self._kind = _capitalised(_identifier(resource.kind))
+        self._kind = _identifier(resource.kind)
         self._common = {
             "tags": [f"{group}_{name}"],
             GROUP_VERSION_KIND: version.group_version_kind(resource.kind),
@@ -137,7 +137,7 @@ class _Operations:
     def _operation_id(self, action: _Action, part: str) -> str:
         start = action.verb + self._group_version
         if action is _LIST_ALL:
-            return f"{start}{self._kind}ForAllNamespaces"
+            return f"{start}{_capitalised(self._kind)}ForAllNamespaces"
         collection = "Collection" if action is _CLEAR else ""
         scope = "Namespaced" if self._resource.namespaced else ""
         return f"{start}{collection}{scope}{self._kind}{part.title()}"

@@ -1,7 +1,25 @@
-"""Go's regular expressions, respelt so that JavaScript and Python read them as Go does."""
+"""Patterns that validators in Go, JavaScript and Python all read the same way."""
 
 import re
 import string
+
+_DATE = "[0-9]{4}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
+_TIME = "([01][0-9]|2[0-3])(:[0-5][0-9]){2}(.[0-9]+)?([Zz]|[-+][0-9]{2}:[0-9]{2})"
+_OCTET = "0*(25[0-5]|2[0-4][0-9]|1?[0-9]{1,2})"
+_IPV4 = rf"{_OCTET}(\.{_OCTET}){{3}}"
+_IPV6 = "[0-9A-Fa-f]*:[0-9A-Fa-f:.]+"
+_BASE64 = "[A-Za-z0-9+/]"
+# The server checks these formats, and validators need not. None is stricter than the server.
+FORMAT_PATTERNS = {
+    "byte": f"^({_BASE64}{{4}})*{_BASE64}{{2}}(==|{_BASE64}=|{_BASE64}{{2}})$",
+    "cidr": f"^({_IPV4}|{_IPV6})/[0-9]+$",
+    "date": f"^{_DATE}$",
+    "date-time": f"^{_DATE}[Tt]{_TIME}$",
+    "duration": "^[-+]?0$|[0-9][. ]*[A-Za-z\u00b5\u03bc]",
+    "ipv4": f"^([0-9A-Fa-f:]*:)?{_IPV4}$",
+    "ipv6": f"^{_IPV6}$",
+    "uuid": "^[0-9A-Fa-f]{8}(-?[0-9A-Fa-f]{4}){4}[0-9A-Fa-f]{8}$",
+}
 
 _POSIX = {
     "alnum": "0-9A-Za-z",
@@ -29,7 +47,7 @@ _CLASS_MEMBER = re.compile(rf"\[:\^?[a-z]+:\]|(?:{_ESCAPE}|.)(?:-(?:{_ESCAPE}|.)
 
 
 def portable_pattern(pattern: str) -> str:
-    """Write out `(?i)`, POSIX classes, named groups, `\\A` and `\\z`. The rest stays as it is."""
+    """Respell Go's `(?i)`, POSIX classes, named groups, `\\A` and `\\z`, and leave the rest."""
     if not _GO_ONLY.search(pattern):
         return pattern
     pieces = []

@@ -14,7 +14,8 @@ from streamparse.openapi.inputs import files_in, label, utf8_chunks
 if TYPE_CHECKING:
     from streamparse.kube import Cluster
 
-_JSON_START = re.compile(rb'\s*\{\s*"')
+_JSON_OBJECT = re.compile(rb'\s*\{\s*"')
+_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
 _JSON_PATHS = {"items": "$.items[*]"} | {
     name: f"$.{name}" for name in ("apiVersion", "kind", "metadata", "spec", "status")
 }
@@ -66,8 +67,10 @@ def crds_in(file: sp.Source) -> Iterator[dict[str, Any]]:
 def _objects(chunks: Iterator[bytes]) -> _Objects:
     head = next(chunks, b"")
     whole = chain([head], chunks)
-    if _JSON_START.match(head):
+    if _JSON_OBJECT.match(head):
         return _json_objects(whole)
+    if _JSON_ARRAY.match(head):
+        return ((item, {}) for item in sp.items(whole, "$[*]", multiple=True, missing_ok=True))
     from streamparse.openapi.yaml_objects import yaml_objects
 
     return yaml_objects(whole)

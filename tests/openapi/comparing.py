@@ -1,5 +1,6 @@
 """What it means for a document to equal kube-apiserver's: all but Kubernetes' own texts."""
 
+import difflib
 import json
 
 from tests.openapi.manifests import META
@@ -25,9 +26,10 @@ def comparable(document):
 
 def assert_same(ours, theirs):
     """Takes what `comparable` gives, and fails on one entry, which is quick to show."""
-    assert ours.keys() == theirs.keys()
+    assert ours.keys() == theirs.keys(), ours.keys() ^ theirs.keys()
     for key in ours:
-        assert (key, ours[key].splitlines()) == (key, theirs[key].splitlines())
+        lines = ours[key].splitlines(), theirs[key].splitlines()
+        assert ours[key] == theirs[key], "\n".join([str(key), *difflib.unified_diff(*lines)])
 
 
 def _path(value, shared):
