@@ -1,0 +1,1 @@
+"""One file for each job that is measured. bench/README.md describes the format."""

@@ -1,0 +1,91 @@
+"""A fresh Python process to call functions in."""
+
+import os
+import pickle
+import select
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any, Self, TypeVar, cast
+
+from streamparse.benchkit.errors import ChildDied, ChildRaised, ChildTimedOut
+from streamparse.benchkit.shipping import ship
+
+T = TypeVar("T")
+
+_START = (
+    "import sys; sys.path[:] = sys.argv[3:]; from streamparse.benchkit.worker import serve; "
+    "serve(int(sys.argv[1]), int(sys.argv[2]))"
+)
+
+
+class Child:
+    """A newly executed interpreter: a fork would carry this one's memory into every figure.
+
+    It has a temporary folder of its own, `scratch`. Leaving the block removes that, and ends the
+    process and all that it started.
+    """
+
+    def __init__(self, timeout: float) -> None:
+        self._timeout = timeout
+        with ExitStack() as cleanup, ExitStack() as their_ends:
+            self.scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="benchkit-"))
+            their_requests, requests = os.pipe()
+            replies, their_replies = os.pipe()
+            their_ends.callback(os.close, their_requests)
+            their_ends.callback(os.close, their_replies)
+            self._requests = cleanup.enter_context(open(requests, "wb"))
+            self._replies = cleanup.enter_context(open(replies, "rb"))
+            self._process = subprocess.Popen(
+                [sys.executable, "-c", _START, str(their_requests), str(their_replies), *sys.path],
+                stdin=subprocess.DEVNULL,
+                pass_fds=(their_requests, their_replies),
+                env=os.environ | {"TMPDIR": self.scratch},
+                process_group=0,
+            )
+            self._cleanup = cleanup.pop_all()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._cleanup.close()
+
+    def call(self, name: str, function: Callable[..., T], *args: Any) -> T:
+        """`function(*args)` in the child. Raises a `ChildFailed` that blames `name`."""
+        request = ship((function, args))
+        try:
+            self._requests.writelines((len(request).to_bytes(8), request))
+            self._requests.flush()
+            self._await_reply(name)
+            succeeded, value = pickle.load(self._replies)
+        except (BrokenPipeError, EOFError, pickle.UnpicklingError):
+            raise ChildDied(f"the process of {name} {_fate(self._process.wait())}") from None
+        if not succeeded:
+            raise ChildRaised(f"{name} raised {value.splitlines()[-1]}\n\n{value}")
+        return cast(T, value)
+
+    def _await_reply(self, name: str) -> None:
+        deadline = time.monotonic() + self._timeout
+        replies = select.poll()
+        replies.register(self._replies, select.POLLIN)
+        while not replies.poll(200):
+            if self._process.poll() is not None:
+                raise EOFError  # A process that it forked still holds the pipe open.
+            if time.monotonic() > deadline:
+                raise ChildTimedOut(f"{name} was still running after {self._timeout:g} s")
+
+
+def _fate(status: int) -> str:
+    if status >= 0:
+        return f"exited with status {status}"
+    hint = ", as happens when memory runs out" if status == -signal.SIGKILL else ""
+    return f"was killed by signal {-status} ({signal.strsignal(-status)}){hint}"

@@ -1,0 +1,97 @@
+"""The object that the pytest fixture `benchkit` gives to a test."""
+
+import os
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from streamparse.benchkit.figures import Growth, Measurement, Memory, Timing
+from streamparse.benchkit.jobs import Job, finish
+from streamparse.benchkit.leaks import Leaks, find_leaks
+from streamparse.benchkit.passes import Answer, Step, memory_passes, take_turns, time_pass
+from streamparse.benchkit.results import Result
+
+
+class Kit:
+    """`measure`, `compare`, `growth` and `find_leaks`, with their figures kept for the summary.
+
+    One test makes one table, `result`. pytest-benchmark's own statistics are those of the first
+    function that the test times.
+    """
+
+    def __init__(self, benchmark: Any, result: Result, rounds: int, captures: Path | None) -> None:
+        self.result = result
+        self._benchmark = benchmark
+        self._rounds = rounds
+        self._captures = captures
+        self._benchmark_used = False
+
+    def measure(self, function: Callable[..., Any], *args: Any) -> Measurement:
+        """As `streamparse.benchkit.measure`."""
+        name = self._unused(Job.of(function, args).name)
+        return self.compare({name: function}, *args)[name]
+
+    def compare(
+        self, contenders: Mapping[str, Callable[..., Any]], *args: Any, answer: Answer | None = None
+    ) -> dict[str, Measurement]:
+        """As `streamparse.benchkit.compare`. Ratios are against the first contender."""
+        self.result.size = self.result.size or bytes_in(*args)
+        jobs = [Job(name, function, args) for name, function in contenders.items()]
+        timings = self.time(jobs, answer)
+        return {job.name: Measurement.of(timings[job.name], self.memory(job)) for job in jobs}
+
+    def growth(
+        self, function: Callable[[Any], Any], make_input: Callable[[int], Any], size: int
+    ) -> Growth:
+        """As `streamparse.benchkit.growth`. The table's row has the figures at `size`."""
+        job = Job.of(function, (make_input(size),))
+        job = job._replace(name=self._unused(job.name))
+        self.result.size = self.result.size or bytes_in(*job.args) or size
+        self.time([job])
+        small = self.memory(job)
+        larger = job._replace(args=(make_input(10 * size),))
+        return Growth(small, self.memory(larger, 10 * self.result.size))
+
+    def find_leaks(self, step: Callable[[], object], times: int = 100, *, warmup: int = 3) -> Leaks:
+        """As `streamparse.benchkit.find_leaks`, after one step for pytest-benchmark to time."""
+        self._loop(lambda: None, lambda: finish(step()), 1)
+        leaks = find_leaks(step, times, warmup=warmup)
+        self.result.notes.append(f"In {times:,} steps, {str(leaks).splitlines()[0]}.")
+        return leaks
+
+    def time(self, jobs: Sequence[Job], answer: Answer | None = None) -> dict[str, Timing]:
+        """The time pass alone."""
+        timings = time_pass(jobs, answer=answer, rounds=self._rounds, loop=self._loop)
+        for name, timing in timings.items():
+            self.result.entry(name).timing = timing
+        return timings
+
+    def memory(self, job: Job, size: int | None = None, *, heap: bool = True) -> Memory:
+        """The memory passes alone. `size` is for an input other than the table's."""
+        entry, capture = self.result.entry(job.name), None
+        if self._captures and size is None:
+            capture = Path(tempfile.mkdtemp(dir=self._captures), "capture.bin")
+        memory = memory_passes(job, heap=heap, capture=capture)
+        entry.memory[self.result.size if size is None else size] = memory
+        if capture and capture.exists():
+            entry.capture = capture
+        return memory
+
+    def _loop(self, others: Step, first: Step, rounds: int) -> None:
+        if self._benchmark_used:
+            take_turns(others, first, rounds)
+        else:
+            self._benchmark_used = True
+            self._benchmark.pedantic(first, setup=others, rounds=rounds)
+
+    def _unused(self, name: str) -> str:
+        while name in self.result.entries:
+            name += "'"
+        return name
+
+
+def bytes_in(*args: Any) -> int:
+    """The size of the files and bytes among `args`."""
+    files = (arg for arg in args if isinstance(arg, os.PathLike | str) and os.path.isfile(arg))
+    return sum(map(os.path.getsize, files)) + sum(len(a) for a in args if isinstance(a, bytes))

@@ -1,0 +1,47 @@
+"""What is measured: one call, and whatever work its result leaves undone."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+
+class Command(NamedTuple):
+    """A program for a measured function to return: its time and RSS then stand as the figures."""
+
+    argv: Sequence[str | os.PathLike[str]]
+    stdout: str | os.PathLike[str] = os.devnull
+
+    def run(self, while_running: Callable[[int], None] | None = None) -> None:
+        """Run to the end, calling `while_running(pid)` meanwhile. Raises if the program fails."""
+        import subprocess
+
+        with open(self.stdout, "wb") as output:
+            process = subprocess.Popen(self.argv, stdout=output)
+        while while_running and process.poll() is None:
+            while_running(process.pid)
+        if process.wait():
+            raise subprocess.CalledProcessError(process.returncode, self.argv)
+
+
+class Job(NamedTuple):
+    """A function with its arguments, and its name in tables and errors."""
+
+    name: str
+    function: Callable[..., Any]
+    args: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], args: tuple[Any, ...]) -> "Job":
+        return cls(getattr(function, "__name__", type(function).__name__), function, args)
+
+    def start(self) -> Any:
+        return self.function(*self.args)
+
+
+def finish(result: Any) -> None:
+    """Drain an iterator or run a command. A generator that nobody reads has done nothing."""
+    if isinstance(result, Command):
+        result.run()
+    elif isinstance(result, Iterator):
+        deque(result, maxlen=0)

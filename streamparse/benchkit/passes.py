@@ -1,0 +1,102 @@
+"""Time, RSS and heap, each in a process of its own.
+
+Tracing the heap can triple the time and double the RSS, and an earlier call leaves memory behind
+for a later one to use unseen.
+"""
+
+import os
+import reprlib
+import statistics
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from streamparse.benchkit import probes
+from streamparse.benchkit.child import Child
+from streamparse.benchkit.errors import AnswersDiffer
+from streamparse.benchkit.figures import Memory, Timing
+from streamparse.benchkit.jobs import Job
+from streamparse.extras import needs_extra
+
+ROUNDS = 3
+TIMEOUT = 600.0
+
+Step: TypeAlias = Callable[[], None]
+Answer: TypeAlias = Callable[[Any], Any]
+
+
+def take_turns(others: Step, first: Step, rounds: int) -> None:
+    for _ in range(rounds):
+        others()
+        first()
+
+
+def time_pass(
+    jobs: Sequence[Job],
+    *,
+    answer: Answer | None = None,
+    rounds: int = ROUNDS,
+    timeout: float = TIMEOUT,
+    loop: Callable[[Step, Step, int], None] = take_turns,
+) -> dict[str, Timing]:
+    """Time jobs in turn (A, B, A, B), so that a busy spell of the machine hits all of them.
+
+    An untimed call of each comes first: it warms them up, and shows that their answers agree.
+    """
+    if rounds < 1 or not jobs:
+        raise ValueError("timing takes at least one round and one function")
+    samples: dict[str, list[tuple[float, float]]] = {job.name: [] for job in jobs}
+    first, *others = samples
+    with Child(timeout) as child:
+
+        def sample(name: str) -> None:
+            samples[name].append(child.call(name, probes.time_once, name))
+
+        def sample_others() -> None:
+            for name in others:
+                child.call(name, probes.collect_garbage)
+                sample(name)
+            child.call(first, probes.collect_garbage)
+
+        for job in jobs:
+            child.call(job.name, probes.keep, job)
+        if others:
+            _check_answers(child, list(samples), answer)
+        else:
+            child.call(first, probes.time_once, first)
+        loop(sample_others, lambda: sample(first), rounds)
+    return {name: _summarize(times) for name, times in samples.items()}
+
+
+def _check_answers(child: Child, names: list[str], answer: Answer | None) -> None:
+    first, *others = names
+    expected = child.call(first, probes.answer_of, first, answer)
+    for name in others:
+        if (given := child.call(name, probes.answer_of, name, answer)) != expected:
+            brief = reprlib.Repr()
+            brief.maxstring = brief.maxother = 200
+            raise AnswersDiffer(
+                f"{name} gave {brief.repr(given)}, but {first} gave {brief.repr(expected)}"
+            )
+
+
+def _summarize(times: list[tuple[float, float]]) -> Timing:
+    walls, cpus = zip(*times, strict=True)
+    least = max(min(cpus), 1e-9)
+    return Timing(min(walls), least, spread=max(statistics.median(cpus) / least - 1, 0))
+
+
+def memory_passes(
+    job: Job, *, heap: bool = True, capture: Path | None = None, timeout: float = TIMEOUT
+) -> Memory:
+    """Measure one job's RSS and heap. `capture` keeps memray's record, for a flamegraph."""
+    with Child(timeout) as child:
+        baseline, peak, final, imported = child.call(job.name, probes.resident_memory, job)
+    peak_heap = None
+    if heap and imported is not None:
+        with needs_extra("bench"):
+            import memray  # noqa: F401
+        with Child(timeout) as child:
+            path = str(capture or os.path.join(child.scratch, "capture.bin"))
+            peak_heap = child.call(job.name, probes.peak_heap, job, imported, path)
+    return Memory(peak_heap, peak, baseline_rss=baseline, final_rss=final)

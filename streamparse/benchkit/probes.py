@@ -1,0 +1,129 @@
+"""The passes, as they run inside a child process.
+
+What this module imports counts in every RSS figure, so the rest is imported where it is needed.
+"""
+
+import gc
+import resource
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from streamparse.benchkit.jobs import Command, Job, finish
+
+_kept: dict[str, Job] = {}
+
+
+def keep(job: Job) -> None:
+    """Hold a job for `time_once` and `answer_of`, so that its arguments are unpickled once."""
+    _kept[job.name] = job
+
+
+def time_once(name: str) -> tuple[float, float]:
+    """The wall and CPU seconds of one call, freeing its result included."""
+    wall, cpu = time.perf_counter(), _cpu_time()
+    finish(_kept[name].start())
+    return time.perf_counter() - wall, _cpu_time() - cpu
+
+
+def collect_garbage() -> None:
+    """Spare the next contender what the last one left, and the scanning of every import."""
+    gc.collect()
+    gc.freeze()
+
+
+def _cpu_time() -> float:
+    commands = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + commands.ru_utime + commands.ru_stime
+
+
+def answer_of(name: str, answer: Callable[[Any], Any] | None) -> Any:
+    """A job's result in a form to compare. Lists and iterators shrink to a count and a digest."""
+    import hashlib
+
+    import msgspec
+
+    result = _kept[name].start()
+    if isinstance(result, Command):
+        result.run()
+        result = result.stdout
+    if answer:
+        result = answer(result)
+    if not isinstance(result, Iterator | list):
+        return result
+    encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
+    digest, count = hashlib.sha256(), 0
+    for item in result:
+        digest.update(encode(item) + b"\n")
+        count += 1
+    return f"{count} items with digest {digest.hexdigest()[:16]}"
+
+
+def resident_memory(job: Job) -> tuple[int, int, int, list[str] | None]:
+    """RSS before, at the peak of and after one call, and the modules that the call imported.
+
+    For a command, the peak is the command's, and there are no modules.
+    """
+    gc.collect()
+    modules = set(sys.modules)
+    with suppress(OSError), open("/proc/self/clear_refs", "w") as control:
+        control.write("5")  # Forgets the peak so far, which unpickling the arguments may have set.
+    before = _own_rss("VmHWM")
+    result = job.start()
+    if isinstance(result, Command):
+        return 0, _peak_rss_of(result), 0, None
+    finish(result)
+    del result
+    peak = _own_rss("VmHWM")
+    gc.collect()
+    return before, peak, _own_rss("VmRSS"), [name for name in sys.modules if name not in modules]
+
+
+def _own_rss(field: str) -> int:
+    return _status("self", field) or _max_rss(resource.RUSAGE_SELF)
+
+
+def _status(pid: int | str, field: str) -> int:
+    """Bytes from Linux's account of a process, or 0 if it has none."""
+    with suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
+        for line in status:
+            if line.startswith(field.encode()):
+                return int(line.split()[1]) * 1024
+    return 0
+
+
+def _max_rss(who: int) -> int:
+    return resource.getrusage(who).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+
+
+def _peak_rss_of(command: Command) -> int:
+    sampled = 0
+
+    def sample(pid: int) -> None:
+        nonlocal sampled
+        sampled = max(sampled, _status(pid, "VmHWM"))
+        time.sleep(0.001)
+
+    command.run(sample)
+    # The kernel's figure is exact, but never below the RSS of the process that forked: this one.
+    exact = _max_rss(resource.RUSAGE_CHILDREN)
+    return exact if exact > _own_rss("VmHWM") or not sampled else sampled
+
+
+def peak_heap(job: Job, modules: list[str], capture: str) -> int:
+    """The most bytes that one call holds at a time, leaving out its imports of `modules`."""
+    import memray
+
+    for name in modules:
+        with suppress(Exception):  # Not everything in sys.modules can be imported by that name.
+            import_module(name)
+    with memray.Tracker(
+        destination=memray.FileDestination(capture, overwrite=True),
+        trace_python_allocators=True,  # Or small objects show only when Python takes a new arena.
+        file_format=memray.FileFormat.AGGREGATED_ALLOCATIONS,
+    ):
+        finish(job.start())
+    return memray.FileReader(capture).metadata.peak_memory

@@ -1,0 +1,82 @@
+"""The figures of one benchmark, gathered for tables, charts and JSON."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from streamparse.benchkit.figures import Growth, Memory, Timing
+
+
+@dataclass
+class Entry:
+    """One contender's figures."""
+
+    timing: Timing | None = None
+    memory: dict[int, Memory] = field(default_factory=dict)
+    """By the size of the input."""
+    capture: Path | None = None
+
+    @property
+    def growth(self) -> Growth | None:
+        """Between the two largest inputs."""
+        if len(self.memory) < 2:
+            return None
+        small, large = sorted(self.memory)[-2:]
+        return Growth(self.memory[small], self.memory[large], large / small)
+
+
+@dataclass
+class Result:
+    """One job on one input. Ratios are against the first contender."""
+
+    scenario: str
+    case: str = ""
+    about: str = ""
+    size: int = 0
+    """Bytes of input, or 0 if unknown."""
+    clock: Literal["cpu", "wall"] = "cpu"
+    targets: dict[str, float] = field(default_factory=dict)
+    """The least ratio of time hoped for, by contender. A miss is shown, and fails nothing."""
+    mean_targets: dict[str, float] = field(default_factory=dict)
+    """The same for the geometric mean over the scenario's cases."""
+    entries: dict[str, Entry] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def title(self) -> str:
+        return f"{self.scenario}[{self.case}]" if self.case else self.scenario
+
+    def entry(self, name: str) -> Entry:
+        return self.entries.setdefault(name, Entry())
+
+    def times(self) -> dict[str, float]:
+        """Seconds on this result's clock, by contender."""
+        return {n: getattr(e.timing, self.clock) for n, e in self.entries.items() if e.timing}
+
+    def memories(self) -> dict[str, Memory]:
+        return {n: e.memory[self.size] for n, e in self.entries.items() if self.size in e.memory}
+
+    def time_ratios(self) -> dict[str, float]:
+        times = self.times()
+        return {name: time / next(iter(times.values())) for name, time in times.items()}
+
+    def as_json(self) -> dict[str, Any]:
+        """For `--benchmark-json`."""
+        ratios, memories = self.time_ratios(), self.memories()
+        contenders = {
+            name: {
+                **(vars(entry.timing) if entry.timing else {}),
+                **(vars(memories[name]) if name in memories else {}),
+                "time_ratio": ratios.get(name),
+                "target": self.targets.get(name),
+                "exponent": entry.growth.exponent if entry.growth else None,
+                "memory_by_size": [{"size": s, **vars(m)} for s, m in sorted(entry.memory.items())],
+            }
+            for name, entry in self.entries.items()
+        }
+        return {
+            "size": self.size,
+            "clock": self.clock,
+            "contenders": contenders,
+            "notes": self.notes,
+        }
