@@ -5,7 +5,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from streamparse.aws.offer import OfferReader, wrong_service
+from streamparse.aws.offer import BaseProduct, OfferReader
 from streamparse.aws.places import check_found
 
 EC2 = "AmazonEC2"
@@ -25,22 +25,20 @@ class Attributes(msgspec.Struct, rename="camel", gc=False):
 Wanted = TypeVar("Wanted", bound=Attributes)
 
 
-class Product(msgspec.Struct, Generic[Wanted], rename="camel", gc=False):
-    sku: str
-    product_family: str | None = None
+class Product(BaseProduct, Generic[Wanted]):
     attributes: Wanted | None = None
+
+    def service(self) -> str | None:
+        return self.attributes and self.attributes.servicecode
 
 
 def instances(
     offer: OfferReader[Product[Wanted]], regions: frozenset[str], found: set[str]
 ) -> Iterator[list[tuple[str, Wanted]]]:
     """Yield lists of each instance's SKU and attributes, and add every region to `found`."""
-    services: set[str | None] = set()
     for products in offer.products():
-        described = [product.attributes for product in products if product.attributes]
-        found |= {each.region_code for each in described if each.region_code}
-        if EC2 not in services:
-            services |= {each.servicecode for each in described}
+        codes = {product.attributes.region_code for product in products if product.attributes}
+        found.update(filter(None, codes))
         yield [
             (product.sku, each)
             for product in products
@@ -50,9 +48,5 @@ def instances(
             and each.instance_type
             and (not regions or each.region_code in regions)
         ]
-    if services and EC2 not in services:
-        offer.finish()
-        if "offerCode" not in offer.header:
-            raise wrong_service(", ".join(sorted(filter(None, services))) or "no service", EC2)
     if not offer.snapshot:
         check_found(regions, found)

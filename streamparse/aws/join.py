@@ -3,19 +3,20 @@
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from decimal import Decimal, InvalidOperation
 from itertools import chain, count
 from typing import Any, NamedTuple, TypeAlias
 
 import msgspec
 
 import streamparse as sp
-from streamparse.aws.errors import OfferError, unknown
-from streamparse.aws.offer import OfferReader, Term, number
+from streamparse.aws.errors import OfferError, SelectionError, unknown
+from streamparse.aws.offer import BaseProduct, OfferReader, Term, number
 from streamparse.aws.options import Options, opened
 from streamparse.aws.places import check_found
 
 Row: TypeAlias = dict[str, Any]
-Condition: TypeAlias = str | int | Iterable[str | int] | Callable[[Any], object]
+Condition: TypeAlias = str | int | Decimal | Iterable[str | int | Decimal] | Callable[[Any], object]
 _Tests: TypeAlias = list[tuple[str, Callable[[Any], object]]]
 
 _TERM_ATTRIBUTES = {
@@ -40,10 +41,11 @@ class Selection(NamedTuple):
     regions: frozenset[str] = frozenset()
 
 
-class _Product(msgspec.Struct, rename="camel", gc=False):
-    sku: str
-    product_family: str = ""
-    attributes: dict[str, str] = {}
+class _Product(BaseProduct):
+    attributes: dict[str, str] = msgspec.field(default_factory=dict)
+
+    def service(self) -> str | None:
+        return self.attributes.get("servicecode")
 
 
 class _Products:
@@ -105,8 +107,7 @@ def join(source: sp.Source, selection: Selection, options: Options) -> Generator
             if selection.columns:
                 rows = [{name: row.get(name, "") for name in selection.columns} for row in rows]
             yield from rows
-        if selection.service:
-            offer.finish()
+        offer.finish()
 
 
 def _matching(
@@ -184,6 +185,9 @@ def _test(column: str, condition: Condition) -> Callable[[Any], object]:
         return condition
     several = isinstance(condition, Iterable) and not isinstance(condition, str)
     texts = set(map(str, condition if several else [condition]))  # type: ignore[arg-type]
-    if column == "price":
-        return {number(text, "in where") for text in texts}.__contains__
-    return texts.__contains__
+    if column != "price":
+        return texts.__contains__
+    try:
+        return set(map(Decimal, texts)).__contains__
+    except InvalidOperation:
+        raise SelectionError(f"a price is a number, not {sorted(texts)}") from None

@@ -12,7 +12,16 @@ import msgspec
 import streamparse as sp
 from streamparse.aws.errors import OfferError
 
-Product = TypeVar("Product")
+
+class BaseProduct(msgspec.Struct, rename="camel", gc=False):
+    sku: str
+    product_family: str = ""
+
+    def service(self) -> str | None:
+        raise NotImplementedError
+
+
+Product = TypeVar("Product", bound=BaseProduct)
 
 ON_DEMAND = "OnDemand"
 SNAPSHOT_HEADER = "streamparseSnapshot"
@@ -30,7 +39,7 @@ _SMALL_PATHS = {
     **{name: (f"$.{name}", sp.Raw) for name in (SNAPSHOT_HEADER, *SNAPSHOT_ROWS.values())},
     **{path: (path, sp.Raw) for path in _OTHER_FILES},
 }
-_NO_OFFER = "this is not an AWS offer file: it has no object of products by SKU"
+_NO_OFFER = "this is not an AWS offer file: it has no offerCode, and no products of a service"
 _SAVINGS_PLANS = "this is a Savings Plans file, which has another shape than an offer file"
 
 
@@ -80,7 +89,7 @@ def number(text: str, rate_code: str) -> Decimal:
 
 
 class OfferReader(Generic[Product]):
-    """Call `products`, then `terms` if they are wanted. Each reads no further than it must.
+    """Call `products`, `terms` if they are wanted, and `finish`. Each reads no more than it must.
 
     `service` is the offer code to insist on. `term_kind` is the one that `terms` will yield: None
     for all, "" for none. `most_terms` says that few will be passed over, so that decoding all of
@@ -99,6 +108,7 @@ class OfferReader(Generic[Product]):
         self.header: dict[str, str] = {}
         self.snapshot: dict[str, bytes] = {}
         self._service = service
+        self._services_seen: set[str | None] = set()  # until the file has said whose it is
         self._term_kind = term_kind
         self._opened = ExitStack()
         self._early_terms: IO[bytes] | None = None
@@ -127,9 +137,11 @@ class OfferReader(Generic[Product]):
             first = run[0]
             if first.name == "product":
                 if isinstance(first.path[1], int):
-                    family = first.value.product_family or ""
+                    family = first.value.product_family
                     raise OfferError(_SAVINGS_PLANS if "SavingsPlan" in family else _NO_OFFER)
                 found = True
+                if "offerCode" not in self.header:
+                    self._services_seen |= {match.value.service() for match in run}
                 yield [match.value for match in run]
             elif first.name != "terms":
                 self._note(first)
@@ -138,8 +150,8 @@ class OfferReader(Generic[Product]):
                 return
             else:
                 self._set_aside(run)
-        if not (found or self.snapshot or "offerCode" in self.header):
-            raise OfferError(_NO_OFFER)
+        if not found:
+            self.finish()
 
     def terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, list[Term]]]:
         """Yield (kind, SKU, terms) for each of `skus` that has any."""
@@ -150,10 +162,19 @@ class OfferReader(Generic[Product]):
             yield kind, sku, [_decoded(terms[key], key) for key in sorted(terms)]
 
     def finish(self) -> None:
-        """Read on if the header has not been seen, since it might come last."""
+        """Make sure whose offer this is, reading on if the header might yet come."""
         while len(self.header) < 2 and (run := next(self._runs, None)):
             if run[0].name != "terms":
                 self._note(run[0])
+        if self.snapshot or "offerCode" in self.header:
+            return
+        if not (services := set(filter(None, self._services_seen))):
+            raise OfferError(_NO_OFFER)
+        if self._service and self._service not in services:
+            raise self._wrong_service(", ".join(sorted(services)))
+
+    def _wrong_service(self, found: str) -> OfferError:
+        return OfferError(f"this is the offer file of {found}, not of {self._service}")
 
     def _later_terms(self, skus: Collection[str]) -> Iterator[_SkuTerms]:
         started = False
@@ -192,7 +213,7 @@ class OfferReader(Generic[Product]):
         if match.name in _OTHER_FILES:
             raise OfferError(f"this is {_OTHER_FILES[match.name]}")
         if match.name == "offerCode" and self._service not in (None, match.value):
-            raise wrong_service(match.value, self._service)
+            raise self._wrong_service(match.value)
         if match.name in ("offerCode", "publicationDate"):
             self.header[match.name] = match.value
         elif match.name != "product":
@@ -217,7 +238,3 @@ def _decoded(term: Term | sp.Raw, key: str) -> Term:
         return term if isinstance(term, Term) else _decode_term(term)
     except msgspec.DecodeError as error:
         raise OfferError(f"the term {key} is malformed: {error}") from None
-
-
-def wrong_service(found: str, wanted: str | None) -> OfferError:
-    return OfferError(f"this is the offer file of {found}, not of {wanted}")

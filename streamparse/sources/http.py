@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 import requests
 import urllib3
 
-from streamparse.errors import SourceError
+from streamparse.errors import SourceError, TruncatedError
 from streamparse.sources.pieces import CHUNK_SIZE, split
 
 _PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
@@ -102,11 +102,11 @@ class _Progress:
     def check_complete(self) -> None:
         """A server may answer with less than the range that was asked for."""
         if self.size is not None and self.offset < self.size:
-            raise requests.ConnectionError(f"{_public(self.url)}: the body ended early")
+            raise requests.ConnectionError(f"{without_credentials(self.url)}: the body ended early")
 
     def cannot_resume(self, reason: str) -> SourceError:
         return SourceError(
-            f"the download of {_public(self.url)} broke off at byte {self.offset} "
+            f"the download of {without_credentials(self.url)} broke off at byte {self.offset} "
             f"and cannot resume: {reason}"
         )
 
@@ -149,7 +149,9 @@ def _get(
         return client.get(url, headers=headers, stream=True, timeout=timeout)
     except requests.RequestException as error:
         # Its message, and those of its causes, quote the URL whole.
-        failure = type(error)(f"{_public(url)}: {_reason(error)}", request=error.request)
+        failure = type(error)(
+            f"{without_credentials(url)}: {_reason(error)}", request=error.request
+        )
     raise failure
 
 
@@ -161,22 +163,29 @@ def _body(response: requests.Response) -> Iterator[bytes]:
             yield from split(piece)
         return
     decode = _encoding(response) not in _READ_AS_SENT
+    offset = 0
     try:
         # iter_content would wait until it had a full chunk.
         while chunk := raw.read1(CHUNK_SIZE, decode_content=decode):
             yield chunk
+            offset += len(chunk)
     except urllib3.exceptions.DecodeError as error:
-        raise SourceError(f"the body of {_public(response.url)} is damaged: {error}") from error
+        raise SourceError(
+            f"the body of {without_credentials(response.url)} is damaged: {error}"
+        ) from error
     except urllib3.exceptions.HTTPError as error:
         raise requests.ConnectionError(
-            f"{_public(response.url)}: the body broke off: {_reason(error)}"
+            f"{without_credentials(response.url)}: the body broke off: {_reason(error)}"
         ) from error
+    # urllib3 does not ask its deflate decoder whether it saw the end.
+    if not getattr(getattr(getattr(raw, "_decoder", None), "_obj", None), "eof", True):
+        raise TruncatedError(f"the {_encoding(response)} data is cut short", offset)
 
 
 def _check_status(response: requests.Response) -> None:
     if not 200 <= response.status_code < 300:
         raise requests.HTTPError(
-            f"{_public(response.url)}: HTTP {response.status_code} {response.reason}",
+            f"{without_credentials(response.url)}: HTTP {response.status_code} {response.reason}",
             response=response,
         )
 
@@ -185,12 +194,15 @@ def _encoding(response: requests.Response) -> str:
     return response.headers.get("Content-Encoding", "").strip().lower()
 
 
-def _public(url: str | None) -> str:
+def without_credentials(url: str | None) -> str:
     """A URL without its user, password and query, which is where signed URLs keep theirs."""
-    address = re.split(r"[?#]", url or "")[0]
-    if "@" in (url or "") and "@" not in address and re.search(r"//[^/]*:[^/]*$", address):
-        return address.partition("//")[0] + "//..."  # the "?" or "#" may be inside a password
-    return re.sub(r"//[^/]*:.*@|//[^/]*@", "//", address, count=1)
+    parts = re.fullmatch(r"(\w+://)([^/?#]*)([^?#]*)(.*)", url or "", re.DOTALL)
+    if not parts:
+        return "the response"
+    scheme, authority, path, query = parts.groups()
+    if ":" in authority and "@" in path + query:
+        return f"{scheme}..."  # What looks like a path may be the rest of a password.
+    return f"{scheme}{authority.rpartition('@')[2]}{path}"
 
 
 def _reason(error: BaseException) -> str:

@@ -1,0 +1,115 @@
+import json
+from decimal import Decimal
+
+import pandas
+import polars
+import pytest
+
+from bench.inputs.offers import sample
+from bench.offer_peers import load_with_json, rows_of_loaded
+from streamparse import aws
+from tests.aws.offers import SAMPLE, generated, instance, offer_of
+
+ROW_COUNTS = {
+    "elasticache": 410 + 2330,
+    "redshift": 1342 + 1026,
+    "rds": 2 + 18,
+    "verifiedpermissions": 253,
+    "ec2_2017-08": 100,
+    "ec2_2018-05": 0,
+    "ec2_2018-09": 10,
+    "ec2_2023-03": 1,
+    "ec2_2024-05": 2,
+    "ec2_2026-11": 4,
+}
+
+
+@pytest.mark.parametrize("name", ROW_COUNTS)
+def test_a_real_offer_gives_the_rows_of_a_plain_join(name, real):
+    rows = list(aws.prices(real(name)))
+    assert rows == list(rows_of_loaded(load_with_json(real(name))))
+    assert len(rows) == ROW_COUNTS[name]
+
+
+def test_a_generated_offer_gives_the_rows_of_a_plain_join():
+    offer, data = generated(size=8_000_000)
+    rows = list(aws.prices(data))
+    assert rows == list(rows_of_loaded(json.loads(data)))
+    assert len(rows) == offer.rows
+
+
+def test_the_sample_is_what_the_generator_makes():
+    assert SAMPLE.read_bytes() == b"".join(sample().chunks())
+
+
+def test_a_real_price_in_yuan(real):
+    (row,) = aws.prices(real("ec2_2023-03"), where={"volumeApiName": "gp3"})
+    assert (row["price"], row["currency"], row["unit"]) == (Decimal("0.5312"), "CNY", "GB-Mo")
+
+
+def test_a_real_savings_plan_is_refused_by_name(real):
+    with pytest.raises(aws.OfferError, match="Savings Plans"):
+        list(aws.prices(real("savingsplan")))
+
+
+@pytest.mark.parametrize(
+    ("selection", "keep"),
+    [
+        ({"term": "Reserved"}, lambda row: row["term"] == "Reserved"),
+        ({"term": "OnDemand"}, lambda row: row["term"] == "OnDemand"),
+        ({"where": {"vcpu": 4}}, lambda row: row["vcpu"] == "4"),
+        ({"where": {"gpu": ""}}, lambda row: not row["gpu"]),
+        ({"where": {"price": "0.0971"}}, lambda row: row["price"] == Decimal("0.0971")),
+        ({"where": {"price": lambda price: price > 1}}, lambda row: row["price"] > 1),
+        ({"where": {"product_family": "Storage"}}, lambda row: row["unit"] == "GB-Mo"),
+        (
+            {"where": {"instanceType": ["m6i.large", "x"], "purchase_option": "No Upfront"}},
+            lambda row: row["purchase_option"] == "No Upfront",
+        ),
+    ],
+)
+def test_where_and_term(selection, keep):
+    expected = [row["rate_code"] for row in aws.prices(SAMPLE) if keep(row)]
+    assert [row["rate_code"] for row in aws.prices(SAMPLE, **selection)] == expected != []
+
+
+@pytest.mark.parametrize(
+    ("selection", "hint"),
+    [
+        ({"where": {"instance_type": "m6i.large"}}, "instanceType"),
+        ({"columns": ["sku", "prize"]}, "price"),
+        ({"term": "on-demand"}, "OnDemand"),
+    ],
+)
+def test_a_mistyped_name_is_an_error(selection, hint):
+    with pytest.raises(aws.SelectionError, match=f"did you mean {hint}"):
+        list(aws.prices(SAMPLE, **selection))
+
+
+def test_a_price_condition_must_be_a_number():
+    with pytest.raises(aws.SelectionError, match="'cheap'"):
+        list(aws.prices(SAMPLE, where={"price": "cheap"}))
+
+
+def test_no_attribute_is_lost_to_a_column_of_the_same_name():
+    product, terms = instance(unit="each")
+    terms["A.T"]["termAttributes"] = {"Restriction": "Limited"}
+    (row,) = aws.prices(offer_of((product, terms)), where={"product_unit": "each"})
+    assert (row["unit"], row["product_unit"], row["term_Restriction"]) == ("Hrs", "each", "Limited")
+
+
+def test_columns():
+    rows = aws.prices(offer_of(instance()), columns=["vcpu", "price"])
+    assert list(rows) == [{"vcpu": "2", "price": Decimal("0.5")}]
+
+
+def test_service_checks_a_source():
+    with pytest.raises(aws.OfferError, match="of AmazonEC2, not of AmazonS3"):
+        list(aws.prices(SAMPLE, service="AmazonS3"))
+
+
+def test_rows_load_straight_into_data_frames():
+    _, data = generated()
+    rows = list(aws.prices(data))
+    assert polars.DataFrame(aws.prices(data)).to_dicts() == rows
+    assert pandas.DataFrame(aws.prices(data)).to_dict("records") == rows

@@ -1,0 +1,99 @@
+import asyncio
+import gzip
+import io
+import json
+from contextlib import asynccontextmanager
+
+import aiohttp
+import httpx
+import pytest
+
+import streamparse as sp
+from tests.loopback import Resource, serve
+
+NUMBERS = list(range(50_000))
+BODY = json.dumps(NUMBERS).encode()  # one line, longer than a stream reader allows
+
+
+async def pieces(*pieces):
+    for piece in pieces:
+        yield piece
+
+
+def read(source):
+    async def run():
+        return [chunk async for chunk in sp.achunks(source)]
+
+    return asyncio.run(run())
+
+
+@asynccontextmanager
+async def opened(way, url):
+    if way.startswith("aiohttp"):
+        async with aiohttp.ClientSession() as session, session.get(url) as response:
+            yield response if way == "aiohttp" else response.content
+    else:
+        async with httpx.AsyncClient() as client, client.stream("GET", url) as response:
+            yield response if way == "httpx" else response.aiter_bytes()
+
+
+def fetch(way, resource):
+    async def run(url):
+        async with opened(way, url) as source:
+            return [item async for item in sp.aitems(source, "$[*]")]
+
+    with serve({"/a": resource}) as server:
+        return asyncio.run(run(server.url("/a")))
+
+
+@pytest.mark.parametrize("way", ["aiohttp", "aiohttp content", "httpx", "httpx bytes"])
+def test_real_clients(way):
+    assert fetch(way, BODY) == NUMBERS
+    assert fetch(way, Resource(gzip.compress(BODY), {"Content-Encoding": "gzip"})) == NUMBERS
+    with pytest.raises((aiohttp.ClientPayloadError, httpx.RemoteProtocolError)):
+        fetch(way, Resource(b"[1]\n\n", cuts=[4]))
+
+
+@pytest.mark.parametrize("way", ["aiohttp", "httpx"])
+def test_an_error_status_is_never_data(way):
+    with pytest.raises((aiohttp.ClientResponseError, httpx.HTTPStatusError)):
+        fetch(way, Resource(BODY, statuses=[500]))
+
+
+def test_empty_text_and_large_pieces():
+    chunks = read(pieces(b"", "é", "", BODY))
+    assert b"".join(chunks) == "é".encode() + BODY
+    assert all(0 < len(chunk) <= 65536 for chunk in chunks)
+
+
+def test_stopping_early_leaves_the_source_running():
+    async def run():
+        source = pieces(b"1", b"2")
+        chunks = sp.achunks(source)
+        await anext(chunks)
+        await chunks.aclose()
+        return [piece async for piece in source]
+
+    assert asyncio.run(run()) == [b"2"]
+
+
+def test_compressed_data_is_named():
+    archive = gzip.compress(b"[1]")
+    with pytest.raises(sp.SourceError, match="the input is gzip data"):
+        read(pieces(archive[:1], archive[1:]))
+
+
+@pytest.mark.parametrize("source", ["a.json", b"[1]", io.BytesIO(b"[1]")])
+def test_a_blocking_source_is_sent_to_the_blocking_functions(source):
+    with pytest.raises(TypeError, match="read it with items or select"):
+        read(source)
+
+
+def test_an_async_source_is_sent_to_the_async_functions():
+    class File:
+        async def read(self, size):
+            return b""
+
+    for source in (File(), pieces()):
+        with pytest.raises(TypeError, match="read it with aitems or aselect"):
+            list(sp.chunks(source))
