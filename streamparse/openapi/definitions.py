@@ -1,10 +1,11 @@
 """The definitions that kube-apiserver publishes for one version of a CRD."""
 
 from collections.abc import Container
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from streamparse.openapi.crd import Version
 from streamparse.openapi.dialects import GROUP_VERSION_KIND, Dialect
+from streamparse.openapi.scalars import through_float
 from streamparse.openapi.standard_types import META, TYPE_FIELDS, resource_fields
 from streamparse.openapi.structural import (
     EMBEDDED,
@@ -19,7 +20,7 @@ _INTEGER_OR_STRING = [{"type": "integer"}, {"type": "string"}]
 _NOT_IN_V2 = frozenset((*JUNCTORS, "default", "nullable"))
 # Most nodes are leaves with none of these, and are published as they are.
 _V3_CHANGES = frozenset(("properties", "items", "additionalProperties", EMBEDDED, INT_OR_STRING))
-_V2_CHANGES = _V3_CHANGES | _NOT_IN_V2 | {PRESERVE}
+_V2_CHANGES = _V3_CHANGES | _NOT_IN_V2 | {PRESERVE, "enum"}
 
 
 class Names(NamedTuple):
@@ -130,12 +131,23 @@ def _v2_node(source: Schema) -> Schema:
         node.pop("properties", None)
         if "nullable" in source or node.get("type") in ("object", "array"):
             node.pop("type", None)
+    if "enum" in node:
+        node["enum"] = _rounded(node["enum"])
     if "required" in node:
         _excuse_nullable_fields(node)
     map_children(node, _v2_node)
     if EMBEDDED in node and PRESERVE not in node:
         _embed_resource(node, Dialect.V2)
     return node
+
+
+def _rounded(value: Any) -> Any:
+    """On its way through the aggregator, v2 is decoded again with every number as a float."""
+    if isinstance(value, dict):
+        return {name: _rounded(member) for name, member in value.items()}
+    if isinstance(value, list):
+        return [*map(_rounded, value)]
+    return through_float(value) if type(value) is int else value
 
 
 def _excuse_nullable_fields(node: Schema) -> None:

@@ -135,12 +135,13 @@ class _Operations:
         return operation
 
     def _operation_id(self, action: _Action, part: str) -> str:
-        start = action.verb + self._group_version
         if action is _LIST_ALL:
-            return f"{start}{_capitalised(self._kind)}ForAllNamespaces"
-        collection = "Collection" if action is _CLEAR else ""
-        scope = "Namespaced" if self._resource.namespaced else ""
-        return f"{start}{collection}{scope}{self._kind}{part.title()}"
+            subject = self._kind + "ForAllNamespaces"
+        else:
+            collection = "Collection" if action is _CLEAR else ""
+            scope = "Namespaced" if self._resource.namespaced else ""
+            subject = collection + scope + self._kind + part.title()
+        return action.verb + self._group_version + _capitalised(subject)
 
     def _content(self, definition: str, media_types: tuple[str, ...]) -> dict[str, Any]:
         media = {"schema": self._dialect.reference(definition)}

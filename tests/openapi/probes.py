@@ -57,6 +57,7 @@ _KEYWORDS = record(
     data=PRESERVE
     | {"default": {"z": [1.0, None, {}], "$ref": "#/definitions/x", "é": "<&>\u2028"}},
     choice=STRING | NULLABLE | {"enum": ["", "a", None]},
+    shaped=PRESERVE | {"enum": [{"a": [2**53 + 1, True]}]},
     blanks=STRING | {"title": "", "format": "", "pattern": "", "enum": [], "maxLength": None},
     dropped=STRING | {"example": "a", "externalDocs": {"url": "u"}, "x-mine": 1, "readOnly": True},
     zeros=array(STRING) | {"minItems": 0, "maxItems": 0, "uniqueItems": False, "default": []},
