@@ -32,12 +32,12 @@ def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
     result.mean_targets = {c.name: c.mean_target for c in contenders if c.mean_target}
 
     with _input(scenario, case, size) as (value, result.size):
-        jobs = [_job(contender, value) for contender in contenders]
-        kit.time(jobs, scenario.answer)
+        kit.time([_job(contender, value) for contender in contenders], scenario.answer)
         if plan.passes == {"time"}:
             return
-        for job in jobs:
-            kit.memory(job, heap=heap)
+        contenders = [contender for contender in contenders if not contender.time_only]
+        for contender in contenders:
+            kit.memory(_job(contender, value), heap=heap)
 
     if "growth" in plan.passes:
         for other_size, chosen in _other_sizes(size, contenders, plan.charts).items():
@@ -47,6 +47,8 @@ def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
 
     for contender in contenders:
         _check_gates(kit, contender)
+    if scenario.check:
+        scenario.check(result)
 
 
 def _other_sizes(

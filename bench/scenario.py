@@ -24,6 +24,7 @@ class Contender(NamedTuple):
     prepare: Callable[[Any], Any] | None
     target: float | None
     mean_target: float | None
+    time_only: bool
 
 
 class Scenario:
@@ -41,6 +42,7 @@ class Scenario:
         clock: Literal["cpu", "wall"] = "cpu",
         memory: Literal["all", "first", "none"] = "all",
         by_default: bool = True,
+        check: Callable[[Any], None] | None = None,
     ) -> None:
         self.name = name
         self.about = about
@@ -51,6 +53,7 @@ class Scenario:
         self.clock = clock
         self.memory = memory
         self.by_default = by_default
+        self.check = check
         self.contenders: list[Contender] = []
 
     def contender(
@@ -63,12 +66,23 @@ class Scenario:
         prepare: Callable[[Any], Any] | None = None,
         target: float | None = None,
         mean_target: float | None = None,
+        time_only: bool = False,
     ) -> Callable[[F], F]:
         """Enter a function of the input. Ratios are against the first that is entered."""
 
         def enter(function: F) -> F:
             self.contenders.append(
-                Contender(name, function, flat, slack, budget or {}, prepare, target, mean_target)
+                Contender(
+                    name,
+                    function,
+                    flat,
+                    slack,
+                    budget or {},
+                    prepare,
+                    target,
+                    mean_target,
+                    time_only,
+                )
             )
             return function
 

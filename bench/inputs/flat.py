@@ -39,5 +39,5 @@ def rows(rng: random.Random) -> Iterator[dict[str, Any]]:
         }
 
 
-LOGS = Document("logs", "entries", entries)
+LOGS = Document("logs", "entries", entries, after={"next": {"cursor": "c2VxOjk"}})
 ROWS = Document("rows", "rows", rows, after={"summary": {"complete": True, "table": "customers"}})

@@ -1,4 +1,4 @@
-"""Lists of Pods and Secrets, with the members and the member order of an API server's answers."""
+"""Lists of Pods and Secrets, with the members that an API server gives them, in its order."""
 
 import base64
 import random
@@ -200,9 +200,11 @@ def secrets(rng: random.Random) -> Iterator[dict[str, Any]]:
         yield {"metadata": metadata, "data": data, "type": kind}
 
 
-def _list_head(kind: str) -> dict[str, Any]:
-    return {"kind": kind, "apiVersion": "v1", "metadata": {"resourceVersion": "100000000"}}
+def _listing(name: str, kind: str, generate: Any) -> Document:
+    """As in kubectl's output, `metadata` comes last, which gives a reader something to skip to."""
+    before, after = {"kind": kind, "apiVersion": "v1"}, {"metadata": {"resourceVersion": "1000000"}}
+    return Document(name, "items", generate, before=before, after=after)
 
 
-PODS = Document("pods", "items", pods, before=_list_head("PodList"))
-SECRETS = Document("secrets", "items", secrets, before=_list_head("SecretList"))
+PODS = _listing("pods", "PodList", pods)
+SECRETS = _listing("secrets", "SecretList", secrets)
