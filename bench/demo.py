@@ -1,5 +1,6 @@
 """`make demo`: EC2 prices from a generated offer file, beside `json.load` and ijson."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -35,6 +36,8 @@ def main(size: int) -> None:
         "ijson": offer_peers.prices_with_ijson,
         "json.load": offer_peers.prices_with_json,
     }
+    # Compiling imports from source takes memory that an installed package never does.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     results = compare(contenders, path)
     ours = results["streamparse"]
     print(f"\n{'':<12}{'CPU time':>10}{'':>8}{'peak RSS':>12}{'':>8}{'peak heap':>12}")

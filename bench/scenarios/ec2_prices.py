@@ -1,9 +1,13 @@
 """The job that gets autoscalers killed. The largest real file for one region is about 500 MB."""
 
+import sys
+from pathlib import Path
+
 from bench import offer_peers as peers
 from bench.inputs.offers import LOCATIONS, offer_file
-from bench.scenario import MiB, Scenario
+from bench.scenario import MiB, Scenario, scratch
 from streamparse import aws
+from streamparse.benchkit import Command
 
 
 def streamed(source):
@@ -35,18 +39,27 @@ def served(size):
 
     path = offer_file(size)
     with serve({"/index.json": path}) as server:
-        yield server.url("/index.json")
+        yield path, server.url("/index.json")
 
 
-over_http = Scenario("ec2-prices-http", "The same prices, from a server on loopback.", served)
-over_http.contender("streamparse", flat=True, budget={"rss": 44 * MiB})(streamed)
+_PROGRAM = "import sys; from streamparse import aws; print(*aws.on_demand_prices(sys.argv[1]))"
+
+process = Scenario(
+    "ec2-process",
+    "A whole Python process that prints those prices: start-up, imports and result included.",
+    served,
+    answer=Path.read_bytes,
+)
 
 
-@over_http.contender("json.load")
-def downloaded(url):
-    import requests
+@process.contender("from a file", budget={"rss": 24 * MiB})
+def from_file(given):
+    return Command([sys.executable, "-c", _PROGRAM, given[0]], stdout=scratch("prices"))
 
-    return peers.prices_of_loaded(requests.get(url, timeout=60).json())
+
+@process.contender("over HTTP", budget={"rss": 40 * MiB})
+def over_http(given):
+    return Command([sys.executable, "-c", _PROGRAM, given[1]], stdout=scratch("prices"))
 
 
 def all_regions_file(size):

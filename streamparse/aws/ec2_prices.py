@@ -7,9 +7,10 @@ from decimal import Decimal
 from sys import intern
 from typing import Any
 
-from streamparse.aws.ec2_products import Attributes
+from streamparse.aws.ec2_products import Attributes, Product
 from streamparse.aws.errors import unknown
-from streamparse.aws.offer import OfferReader, number
+from streamparse.aws.offer import OfferReader
+from streamparse.aws.records import Rate, Term, by_key, number
 
 _SYSTEMS = ("Linux", "Windows", "RHEL", "SUSE", "Ubuntu Pro", "Red Hat Enterprise Linux with HA")
 _TENANCIES = ("Shared", "Dedicated", "Host")
@@ -27,7 +28,7 @@ class InstancePrice:
     sku: str
 
 
-class Platform(Attributes):
+class _Platform(Attributes, frozen=True):
     location: str | None = None
     location_type: str | None = None
     operating_system: str | None = None
@@ -38,29 +39,38 @@ class Platform(Attributes):
     marketoption: str | None = None
 
 
+class PlatformProduct(Product):
+    attributes: _Platform = _Platform()
+
+
+HourlyTerms = dict[str, Term[Rate]]
+
+
 def read_prices(
-    offer: OfferReader[Any],
-    instances: Iterable[list[tuple[str, Platform]]],
+    offer: OfferReader[Any, HourlyTerms],
+    lists: Iterable[list[PlatformProduct]],
     os: str,
     tenancy: str,
     notes: list[str],
 ) -> list[InstancePrice]:
     places: dict[str, Any] = {}
     systems: set[str | None] = set(_SYSTEMS)
-    for batch in instances:
+    for products in lists:
         if os not in systems:
-            systems |= {each.operating_system for _, each in batch}
-        for sku, each in batch:
-            if each.operating_system == os and each.tenancy == tenancy and _is_ordinary(each):
+            systems |= {product.attributes.operating_system for product in products}
+        for product in products:
+            each = product.attributes
+            is_wanted = each.operating_system == os and each.tenancy == tenancy
+            if is_wanted and _is_ordinary(each) and product.is_instance():
                 names = (each.instance_type, each.region_code, each.location)
-                places[sku] = [name and intern(name) for name in names]
+                places[product.sku] = [name and intern(name) for name in names]
     if os not in systems and not offer.snapshot:
         raise unknown("os", os, filter(None, systems))
     prices = [
         InstancePrice(name, region, location, price, intern(currency), sku)
         for _, sku, terms in offer.terms(places)
         for name, region, location in [places[sku]]
-        for term in terms
+        for term in by_key(terms)
         for rate_code, tier in term.tiers()
         if tier.unit == "Hrs"
         for currency, amount in sorted(tier.price_per_unit.items())
@@ -82,7 +92,7 @@ def in_order(prices: Iterable[InstancePrice]) -> list[InstancePrice]:
     )
 
 
-def _is_ordinary(instance: Platform) -> bool:
+def _is_ordinary(instance: _Platform) -> bool:
     """Older files lack the attributes that tell apart twins which did not exist yet."""
     return (
         instance.pre_installed_sw in ("NA", None)  # not with SQL Server

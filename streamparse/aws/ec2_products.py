@@ -1,12 +1,13 @@
 """The products of an EC2 offer file that are instances, with the attributes that we use."""
 
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 
-from streamparse.aws.offer import BaseProduct, OfferReader
+from streamparse.aws.offer import OfferReader
 from streamparse.aws.places import check_found
+from streamparse.aws.records import BaseProduct
 
 EC2 = "AmazonEC2"
 
@@ -14,7 +15,7 @@ EC2 = "AmazonEC2"
 _INSTANCE_FAMILIES = ("Compute Instance", "Compute Instance (bare metal)")
 
 
-class Attributes(msgspec.Struct, rename="camel", gc=False):
+class Attributes(msgspec.Struct, rename="camel", frozen=True, gc=False):
     """No attribute is certain to be there."""
 
     servicecode: str | None = None
@@ -22,31 +23,34 @@ class Attributes(msgspec.Struct, rename="camel", gc=False):
     region_code: str | None = None
 
 
-Wanted = TypeVar("Wanted", bound=Attributes)
+class Product(BaseProduct):
+    """Subclasses give `attributes` more fields."""
 
-
-class Product(BaseProduct, Generic[Wanted]):
-    attributes: Wanted | None = None
+    attributes: Attributes = Attributes()
 
     def service(self) -> str | None:
-        return self.attributes and self.attributes.servicecode
+        return self.attributes.servicecode
+
+    def is_instance(self) -> bool:
+        return (
+            self.product_family in _INSTANCE_FAMILIES
+            and self.attributes.servicecode == EC2
+            and bool(self.attributes.instance_type)
+        )
 
 
-def instances(
-    offer: OfferReader[Product[Wanted]], regions: frozenset[str], found: set[str]
-) -> Iterator[list[tuple[str, Wanted]]]:
-    """Yield lists of each instance's SKU and attributes, and add every region to `found`."""
+AnyProduct = TypeVar("AnyProduct", bound=Product)
+
+
+def product_lists(
+    offer: OfferReader[AnyProduct, Any], regions: frozenset[str], found: set[str]
+) -> Iterator[list[AnyProduct]]:
+    """Yield lists of the products in `regions`, or in all for none. Adds each region to `found`."""
     for products in offer.products():
-        codes = {product.attributes.region_code for product in products if product.attributes}
+        codes = {product.attributes.region_code for product in products}
         found.update(filter(None, codes))
-        yield [
-            (product.sku, each)
-            for product in products
-            if product.product_family in _INSTANCE_FAMILIES
-            and (each := product.attributes)
-            and each.servicecode == EC2
-            and each.instance_type
-            and (not regions or each.region_code in regions)
-        ]
+        if regions:
+            products = [each for each in products if each.attributes.region_code in regions]
+        yield products
     if not offer.snapshot:
         check_found(regions, found)

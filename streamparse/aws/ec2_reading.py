@@ -10,9 +10,15 @@ from typing import Any
 import streamparse as sp
 from streamparse.aws.cache import Entry
 from streamparse.aws.catalog import Catalog, OfferFile
-from streamparse.aws.ec2_prices import InstancePrice, Platform, in_order, read_prices
-from streamparse.aws.ec2_products import EC2, Product, instances
-from streamparse.aws.ec2_types import Hardware, InstanceType, read_types, settle
+from streamparse.aws.ec2_prices import (
+    HourlyTerms,
+    InstancePrice,
+    PlatformProduct,
+    in_order,
+    read_prices,
+)
+from streamparse.aws.ec2_products import EC2, product_lists
+from streamparse.aws.ec2_types import HardwareProduct, InstanceType, read_types, settle
 from streamparse.aws.offer import ON_DEMAND, OfferReader
 from streamparse.aws.options import Options, for_workers, opened
 from streamparse.aws.places import Regions
@@ -25,21 +31,20 @@ def read(
     question: Question, source: sp.Source, regions: frozenset[str], options: Options
 ) -> Snapshot[Any]:
     kind, os, tenancy = question
-    product: Any = Product[Hardware] if kind == "types" else Product[Platform]
+    product: Any = HardwareProduct if kind == "types" else PlatformProduct
     term_kind = "" if kind == "types" else ON_DEMAND
     notes: list[str] = []
     found: set[str] = set()
     rows: list[Any]
     with (
         opened(source, options) as stream,
-        OfferReader(stream, product, service=EC2, term_kind=term_kind) as offer,
+        OfferReader(stream, product, HourlyTerms, service=EC2, term_kind=term_kind) as offer,
     ):
+        products = product_lists(offer, regions, found)
         if kind == "types":
-            rows = read_types(instances(offer, regions, found), notes)
+            rows = read_types(products, notes)
         else:
-            rows = read_prices(
-                offer, instances(offer, regions, found), str(os), str(tenancy), notes
-            )
+            rows = read_prices(offer, products, str(os), str(tenancy), notes)
         offer.finish()
     if offer.snapshot:
         return read_snapshot(offer.snapshot, question, regions)

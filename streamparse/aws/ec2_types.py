@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import chain
 from typing import Any
 
-from streamparse.aws.ec2_products import Attributes
+from streamparse.aws.ec2_products import Attributes, Product
 
 _MEMORY = re.compile(r"((?:[0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]+)?) GiB")
 _COUNT = re.compile(r"[0-9]{1,9}")
@@ -29,21 +29,24 @@ class InstanceType:
     architecture: str | None
 
 
-class Hardware(Attributes):
+class _Hardware(Attributes, frozen=True):
     vcpu: str | int | float | None = None
     memory: str | int | float | None = None
     gpu: str | int | float | None = None
     physical_processor: str | None = None
 
 
-def read_types(
-    instances: Iterable[list[tuple[str, Hardware]]], notes: list[str]
-) -> list[InstanceType]:
+class HardwareProduct(Product):
+    attributes: _Hardware = _Hardware()
+
+
+def read_types(lists: Iterable[list[HardwareProduct]], notes: list[str]) -> list[InstanceType]:
     # A type has over a hundred SKUs, so each spelling is parsed once.
     counts: Counter[tuple[Any, ...]] = Counter()
     spelling: tuple[Any, ...]
     examples: dict[tuple[Any, ...], str] = {}
-    for sku, each in chain.from_iterable(instances):
+    for product in filter(Product.is_instance, chain.from_iterable(lists)):
+        sku, each = product.sku, product.attributes
         spelling = (each.instance_type, each.vcpu, each.memory, each.gpu, each.physical_processor)
         counts[spelling] += 1
         if sku < examples.get(spelling, "\U0010ffff"):

@@ -11,9 +11,10 @@ import msgspec
 
 import streamparse as sp
 from streamparse.aws.errors import OfferError, SelectionError, unknown
-from streamparse.aws.offer import BaseProduct, OfferReader, Term, number
+from streamparse.aws.offer import OfferReader
 from streamparse.aws.options import Options, opened
 from streamparse.aws.places import check_found
+from streamparse.aws.records import BaseProduct, Rate, Term, by_key, number
 
 Row: TypeAlias = dict[str, Any]
 Condition: TypeAlias = str | int | Decimal | Iterable[str | int | Decimal] | Callable[[Any], object]
@@ -46,6 +47,18 @@ class _Product(BaseProduct):
 
     def service(self) -> str | None:
         return self.attributes.get("servicecode")
+
+
+class _Rate(Rate):
+    description: str = ""
+    end_range: str = ""
+    applies_to: tuple[str, ...] = ()
+
+
+class _Term(Term[_Rate]):
+    offer_term_code: str = ""
+    effective_date: str = ""
+    term_attributes: dict[str, str] = msgspec.field(default_factory=dict)
 
 
 class _Products:
@@ -85,16 +98,10 @@ def join(source: sp.Source, selection: Selection, options: Options) -> Generator
     tests = [(name, _test(name, condition)) for name, condition in selection.where.items()]
     price_tests = [test for test in tests if test[0] in _PRICE_COLUMNS]
     product_tests = [test for test in tests if test[0] not in _PRICE_COLUMNS]
-    unfiltered = not (product_tests or selection.regions or selection.term)
+    service, kind = selection.service, selection.term
     with (
         opened(source, options) as stream,
-        OfferReader(
-            stream,
-            _Product,
-            service=selection.service,
-            term_kind=selection.term,
-            most_terms=unfiltered,
-        ) as offer,
+        OfferReader(stream, _Product, dict[str, _Term], service=service, term_kind=kind) as offer,
     ):
         products = _Products()
         for product in _matching(offer, product_tests, selection):
@@ -111,7 +118,7 @@ def join(source: sp.Source, selection: Selection, options: Options) -> Generator
 
 
 def _matching(
-    offer: OfferReader[_Product], tests: _Tests, selection: Selection
+    offer: OfferReader[_Product, Any], tests: _Tests, selection: Selection
 ) -> Iterator[_Product]:
     names: set[str] = set()
     found: set[str] = set()
@@ -141,10 +148,10 @@ def _matching(
     check_found(regions, found)
 
 
-def _rows(product: Row, kind: str, terms: list[Term]) -> list[Row]:
+def _rows(product: Row, kind: str, terms: dict[str, _Term]) -> list[Row]:
     rows = []
     product["term"] = kind
-    for term in terms:
+    for term in by_key(terms):
         for rate_code, tier in term.tiers():
             for currency, amount in tier.price_per_unit.items():
                 row = product.copy()

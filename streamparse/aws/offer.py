@@ -1,27 +1,19 @@
 """One pass over an offer file: all its products, then its terms, whichever the file has first."""
 
 import marshal
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack
-from decimal import Decimal, InvalidOperation
 from itertools import chain, groupby, islice
-from typing import IO, Any, Generic, Self, TypeAlias, TypeVar
+from typing import IO, Any, Generic, Self, TypeVar
 
 import msgspec
 
 import streamparse as sp
 from streamparse.aws.errors import OfferError
-
-
-class BaseProduct(msgspec.Struct, rename="camel", gc=False):
-    sku: str
-    product_family: str = ""
-
-    def service(self) -> str | None:
-        raise NotImplementedError
-
+from streamparse.aws.records import BaseProduct
 
 Product = TypeVar("Product", bound=BaseProduct)
+Terms = TypeVar("Terms")
 
 ON_DEMAND = "OnDemand"
 SNAPSHOT_HEADER = "streamparseSnapshot"
@@ -43,78 +35,33 @@ _NO_OFFER = "this is not an AWS offer file: it has no offerCode, and no products
 _SAVINGS_PLANS = "this is a Savings Plans file, which has another shape than an offer file"
 
 
-class Dimension(msgspec.Struct, rename="camel", gc=False):
-    """One price of a term: an hourly rate, an upfront fee or a tier."""
-
-    price_per_unit: dict[str, str]
-    unit: str = ""
-    description: str = ""
-    begin_range: str = ""
-    end_range: str = ""
-    applies_to: tuple[str, ...] = ()
-
-
-class Term(msgspec.Struct, rename="camel", gc=False):
-    price_dimensions: dict[str, Dimension]
-    offer_term_code: str = ""
-    effective_date: str = ""
-    term_attributes: dict[str, str] = {}
-
-    def tiers(self) -> list[tuple[str, Dimension]]:
-        """Each rate code with its dimension, lowest tier first: files list them in any order."""
-        tiers = list(self.price_dimensions.items())
-        if len(tiers) > 1:
-            tiers.sort(key=_lowest_first)
-        return tiers
-
-
-def _lowest_first(tier: tuple[str, Dimension]) -> tuple[Decimal | int, str]:
-    rate_code, begin = tier[0], tier[1].begin_range
-    return 0 if begin in ("", "0") else number(begin, rate_code), rate_code
-
-
-_SkuTerms: TypeAlias = tuple[str, str, Mapping[str, Term | sp.Raw]]
-
-_decode_term = msgspec.json.Decoder(Term).decode
-_split_terms = msgspec.json.Decoder(dict[str, sp.Raw]).decode
-
-
-def number(text: str, rate_code: str) -> Decimal:
-    try:
-        if (value := Decimal(text)).is_finite():
-            return value
-    except InvalidOperation:
-        pass
-    raise OfferError(f"rate {rate_code} has {text!r} where a number belongs")
-
-
-class OfferReader(Generic[Product]):
+class OfferReader(Generic[Product, Terms]):
     """Call `products`, `terms` if they are wanted, and `finish`. Each reads no more than it must.
 
     `service` is the offer code to insist on. `term_kind` is the one that `terms` will yield: None
-    for all, "" for none. `most_terms` says that few will be passed over, so that decoding all of
-    them is quicker. A snapshot has no products, and its members go to `snapshot`.
+    for all, "" for none. A snapshot has no products, and its members go to `snapshot`.
     """
 
     def __init__(
         self,
         source: sp.Source,
         product_type: type[Product],
+        terms_type: type[Terms],
         *,
         service: str | None,
         term_kind: str | None,
-        most_terms: bool = False,
     ) -> None:
         self.header: dict[str, str] = {}
         self.snapshot: dict[str, bytes] = {}
         self._service = service
         self._services_seen: set[str | None] = set()  # until the file has said whose it is
         self._term_kind = term_kind
+        self._terms_type = terms_type
         self._opened = ExitStack()
         self._early_terms: IO[bytes] | None = None
         paths: dict[str, Any] = {
             "product": ("$.products.*", product_type),
-            "terms": ("$.terms.*.*", dict[str, Term] if most_terms else dict[str, sp.Raw]),
+            "terms": ("$.terms.*.*", terms_type),
             **_SMALL_PATHS,
         }
         matches = self._opened.enter_context(sp.select(source, paths, missing_ok=True))
@@ -153,13 +100,12 @@ class OfferReader(Generic[Product]):
         if not found:
             self.finish()
 
-    def terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, list[Term]]]:
+    def terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
         """Yield (kind, SKU, terms) for each of `skus` that has any."""
         wanted = self._terms_set_aside(skus) if self._early_terms else self._later_terms(skus)
         # A SKU comes once in each kind, so with one kind the last SKU is the end.
         limit = None if self._term_kind is None and skus else len(skus)
-        for kind, sku, terms in islice(wanted, limit):
-            yield kind, sku, [_decoded(terms[key], key) for key in sorted(terms)]
+        return islice(wanted, limit)
 
     def finish(self) -> None:
         """Make sure whose offer this is, reading on if the header might yet come."""
@@ -176,7 +122,7 @@ class OfferReader(Generic[Product]):
     def _wrong_service(self, found: str) -> OfferError:
         return OfferError(f"this is the offer file of {found}, not of {self._service}")
 
-    def _later_terms(self, skus: Collection[str]) -> Iterator[_SkuTerms]:
+    def _later_terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
         started = False
         for run in self._runs:
             if run[0].name != "terms":
@@ -201,13 +147,15 @@ class OfferReader(Generic[Product]):
             encoded = [(each.path[2], msgspec.json.encode(each.value)) for each in run]
             marshal.dump((kind, encoded), self._early_terms)
 
-    def _terms_set_aside(self, skus: Collection[str]) -> Iterator[_SkuTerms]:
+    def _terms_set_aside(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
         assert self._early_terms
         end = self._early_terms.tell()
         self._early_terms.seek(0)
         while self._early_terms.tell() < end:
             kind, encoded = marshal.load(self._early_terms)
-            yield from ((kind, sku, _split_terms(terms)) for sku, terms in encoded if sku in skus)
+            for sku, terms in encoded:
+                if sku in skus:
+                    yield kind, sku, msgspec.json.decode(terms, type=self._terms_type)
 
     def _note(self, match: sp.Match) -> None:
         if match.name in _OTHER_FILES:
@@ -231,10 +179,3 @@ def _runs(batches: Iterator[list[sp.Match]]) -> Iterator[list[Any]]:
 
 def _container(match: sp.Match) -> object:
     return match.name, match.path[:-1]
-
-
-def _decoded(term: Term | sp.Raw, key: str) -> Term:
-    try:
-        return term if isinstance(term, Term) else _decode_term(term)
-    except msgspec.DecodeError as error:
-        raise OfferError(f"the term {key} is malformed: {error}") from None

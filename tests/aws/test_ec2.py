@@ -255,10 +255,13 @@ def test_tiers_and_currencies_are_rows():
     assert [(row.price, row.currency) for row in prices] == [(2, "CNY"), (1, "CNY")]
 
 
-@pytest.mark.parametrize(("price", "message"), [("NaN", "has 'NaN' where"), (None, "malformed")])
+@pytest.mark.parametrize(
+    ("price", "message"), [("NaN", "has 'NaN' where"), (None, "has None where")]
+)
 def test_a_price_that_is_no_number_is_an_error(price, message):
     with pytest.raises(aws.OfferError, match=message):
         aws.on_demand_prices(offer_of(instance(price=price)))
+    assert aws.on_demand_prices(offer_of(instance("A", price, tenancy="Host"), instance("B")))
 
 
 @pytest.mark.parametrize(
