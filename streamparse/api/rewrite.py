@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec import Raw
 
-from streamparse.api.rewrite_splicing import DROP, Change, Changes, Splicer
+from streamparse.api.rewrite_changes import DROP, Change, Changes
+from streamparse.api.rewrite_splicing import Splicer
 from streamparse.reader.codec import ParseFloat
 from streamparse.reader.encoding import Utf8Stream
 from streamparse.reader.parser import Reader, queries_for

@@ -1,64 +1,26 @@
 """Cutting values out of JSON text, and putting others in their place."""
 
-import enum
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from operator import add, attrgetter, sub
+from typing import Any
 
-from streamparse.errors import EncodeError, LimitError, ParseError
-from streamparse.reader.codec import ParseFloat, codec_for
+from streamparse.api.rewrite_changes import DROP, Changes, Drop
+from streamparse.errors import EncodeError, LimitError
 from streamparse.reader.grammar import CLOSE_ARRAY, CLOSE_OBJECT, COMMA, SPACES
 from streamparse.reader.matching import Match
-
-if TYPE_CHECKING:
-    pass
-
-
-class _Drop(enum.Enum):
-    DROP = enum.auto()
-
-    def __repr__(self) -> str:
-        return "DROP"
-
-
-DROP: Literal[_Drop.DROP] = _Drop.DROP
-"""In `rewrite`, removes a value, with its name if it has one."""
-
-Change: TypeAlias = Callable[[Any], Any] | Literal[_Drop.DROP]
 
 # Dropping a member takes back its name and the comma before it, so this much output waits.
 _HELD_BACK = 64 * 1024
 _NEWLINE, _BACKSLASH = b"\n\\"
 _SEPARATOR = re.compile(rb"[ \t\n\r,]*")
 _FIRST_BREAK = re.compile(rb".[ \t]*(\r?\n[ \t]*)")
+_GAP = b"\0"  # Stands for the separator before a value. JSON text cannot contain it.
+_OFFSET, _NAME, _VALUE = attrgetter("offset"), attrgetter("name"), attrgetter("value")
 
-
-class Changes:
-    """The caller's changes, and how values are decoded for them and encoded afterwards."""
-
-    def __init__(
-        self,
-        by_path: Mapping[str, Change],
-        parse_float: ParseFloat,
-        default: Callable[[Any], Any] | None,
-        multiple: bool,
-    ) -> None:
-        from streamparse.writer.pieces import PieceEncoder
-
-        self.by_path = by_path
-        self.multiple = multiple
-        self.decode = codec_for(Any, parse_float).decode
-        self.encoder: Callable[[bytes | None], PieceEncoder] = lru_cache(maxsize=8)(
-            lambda indent: PieceEncoder(
-                indent=None if indent is None else indent.decode(),
-                default=default,
-                allow_nan=True,
-                one_line=multiple and indent is None,
-            )
-        )
+_Layout = tuple[bytes | None, bytes]
+"""The indent of a value that spans lines, and the line break and margin of its last line."""
 
 
 class Splicer:
@@ -97,98 +59,117 @@ class Splicer:
 
     def apply(self, matches: Sequence[Match]) -> None:
         """Change the values of `matches`, whose bytes have all been added."""
-        data, output, base = self._input, self._output, self._base
-        by_path, decode = self._changes.by_path, self._changes.decode
-        encode = self._changes.encoder(None).encode
-        starts = [match.offset - base for match in matches]  # type: ignore[operator]
-        following = [*starts[1:], len(data)]
-        numbered = enumerate(zip(matches, starts, following, strict=False))
-        for index, (match, start, next_start) in numbered:
-            old = match.value
-            end = start + len(old)
-            if self._owes_comma:
-                self._copy(start)
+        if len(matches) > 2 and self._apply_to_run(matches):
+            return
+        index = 0
+        while index < len(matches):
+            match = matches[index]
+            offset = _OFFSET(match)
+            end = offset + len(match.value)
+            index += 1
+            if index < len(matches) and _OFFSET(matches[index]) < end:
+                inner = matches[index : bisect_left(matches, end, index, key=_OFFSET)]
+                index += len(inner)
+                new = self._change_nested(match, inner)
             else:
-                output += data[self._used : start]
-            self._used = end
-
-            change = by_path[match.name]
-            if next_start < end:
-                count = bisect_left(starts, end, index) - index
-                new = self._change_nested(matches[index : index + count])
-                next(islice(numbered, count - 2, None))  # Those matches are dealt with.
-            elif change is DROP:
-                new = DROP
-            else:
-                try:
-                    value = decode(old)
-                except ValueError as error:
-                    raise _undecodable(match, error) from error
-                new = change(value)
-                if new is None:
-                    self._check_forgotten_return(match, old, value)
-
+                new = self._changes.apply(match, match.value, (match.name,))
+            self._copy(offset - self._base)
+            self._used = end - self._base
             if new is DROP:
                 self._drop(match)
-                continue
-            self._owes_comma = False
-            if data.find(_NEWLINE, start, end) >= 0:
-                self._put(match, new, *_layout(data, start, end))
-            elif (text := encode(new, 0)) is None:
-                self._put(match, new, None, b"")
             else:
-                output += text
-            if len(output) > 4 * _HELD_BACK:
-                self._flush()
+                self._put(match, new, _layout(self._input, offset - self._base, self._used))
 
-    def _change_nested(self, matches: Sequence[Match]) -> Any:
-        """The new value of the first match, which all the others coincide with or lie inside."""
-        outer = matches[0]
-        paths = {match.name for match in matches if match.offset == outer.offset}
-        changes = [change for path, change in self._changes.by_path.items() if path in paths]
-        if DROP in changes:
+    def _apply_to_run(self, matches: Sequence[Match]) -> bool:
+        """A faster way, if the matches are alike and lie side by side as an array's records do."""
+        changes, data = self._changes, self._input
+        change = changes.by_path[matches[0].name]
+        texts, offsets = list(map(_VALUE, matches)), list(map(_OFFSET, matches))
+        ends = list(map(add, offsets, map(len, texts)))
+        start, end = offsets[0] - self._base, ends[-1] - self._base
+        gap = bytes(data[ends[0] - self._base : offsets[1] - self._base])
+        if (
+            not (gap and _SEPARATOR.fullmatch(gap))
+            or isinstance(change, Drop)
+            or set(map(sub, offsets[1:], ends)) != {len(gap)}
+            or (len(changes.by_path) > 1 and len(set(map(_NAME, matches))) > 1)
+            or (gap != b"," and not data.startswith(gap.join(texts), start))
+        ):
+            return False
+        layout = indent, newline = _layout(data, start, ends[0] - self._base)
+        if indent is None:
+            breaks = data.find(_NEWLINE, start, end) >= 0 and data.count(_NEWLINE, start, end)
+            is_alike = breaks == gap.count(_NEWLINE) * (len(texts) - 1)
+        else:
+            closing = newline + bytes(texts[0])[-1:]
+            is_alike = data.count(closing, start, end) == len(texts)
+        if not is_alike:
+            return False
+        array = data[offsets[1] - self._base : end] if COMMA in gap else b",".join(texts[1:])
+        try:
+            values = changes.decode(b"[%b]" % array)
+        except (ValueError, RecursionError):
+            return False
+
+        # What stands before the first is unknown. The rest stay or go with their gaps.
+        self.apply(matches[:1])
+        rest = matches[1:]
+        results = changes.apply_to_all(change, rest, values)
+        encoder = changes.encoder(indent)
+        while True:
+            buffer = bytearray()
+            stop = encoder.fill(buffer, _HELD_BACK, results, _GAP)
+            text = bytes(buffer + _GAP if stop else buffer)
+            if text and self._owes_comma:
+                text, self._owes_comma = text[1:], False
+            if indent is not None:
+                text = encoder.reindent(text, 0).replace(b"\n", newline)
+            self._output += text.replace(_GAP, gap)
+            if not stop:
+                break
+            self._put(rest[stop[0]], stop[1], layout)
+        self._used = end
+        return True
+
+    def _change_nested(self, outer: Match, others: Sequence[Match]) -> Any:
+        """The new value of a match that the others coincide with, or lie inside."""
+        by_path = self._changes.by_path
+        names = {outer.name, *(match.name for match in others if match.offset == outer.offset)}
+        if any(by_path[name] is DROP for name in names):
             return DROP
         text = bytearray()
-        inside = Splicer(self._changes, text.extend, outer.offset or 0)
+        inside = Splicer(self._changes, text.extend, _OFFSET(outer))
         inside.add(bytes(outer.value))
-        inside.apply([match for match in matches if match.offset != outer.offset])
+        inside.apply([match for match in others if match.offset != outer.offset])
         inside.finish()
-        try:
-            new = self._changes.decode(bytes(text))
-        except ValueError as error:
-            raise _undecodable(outer, error) from error
-        for number, change in enumerate(changes):
-            assert change is not DROP
-            value, new = new, change(new)
-            if new is None and number == 0:
-                self._check_forgotten_return(outer, bytes(text), value)
-            if new is DROP:
-                break
-        return new
+        return self._changes.apply(outer, bytes(text), [path for path in by_path if path in names])
 
-    def _check_forgotten_return(self, match: Match, old: Any, value: Any) -> None:
-        """Writing null would quietly wipe out every record."""
-        if repr(value) != repr(self._changes.decode(old)):
-            reason = f"the change for {match.name} altered its value but did not return it"
-            raise EncodeError(reason, match.path)
-
-    def _put(self, match: Match, value: Any, indent: bytes | None, newline: bytes) -> None:
-        from streamparse.writer.walk import Walk
-
+    def _put(self, match: Match, value: Any, layout: _Layout) -> None:
+        indent, newline = layout
+        if self._is_document(match) and self._output[-1:].isalnum():
+            self._output += b"\n"  # Or two numbers would run together.
+        self._owes_comma = False
         encoder = self._changes.encoder(indent)
         text = encoder.encode(value, 0)
-        pieces: Iterator[bytes] = Walk(encoder).chunks(value) if text is None else iter([text])
+        for piece in self._walk(match, value, indent) if text is None else (text,):
+            self._output += piece.replace(b"\n", newline) if newline else piece
+            self._flush()
+
+    def _walk(self, match: Match, value: Any, indent: bytes | None) -> Iterator[bytes]:
+        from streamparse.writer.walk import Walk
+
         try:
-            for piece in pieces:
-                self._output += piece.replace(b"\n", newline) if newline else piece
-                self._flush()
+            yield from Walk(self._changes.encoder(indent)).chunks(value)
         except EncodeError as error:
             raise EncodeError(error.reason, (*match.path, *error.path)) from error.__cause__
+
+    def _is_document(self, match: Match) -> bool:
+        return self._changes.multiple and len(match.path) == 1
 
     def _drop(self, match: Match) -> None:
         if not match.path:
             raise EncodeError("cannot drop the whole document")
-        if self._changes.multiple and len(match.path) == 1:
+        if self._is_document(match):
             self._owes_comma = True  # There is none, but the line break goes the same way.
             return
         output = self._output
@@ -229,17 +210,10 @@ def _before_spaces(text: bytearray, end: int) -> int:
     return end
 
 
-def _layout(data: bytearray, start: int, end: int) -> tuple[bytes | None, bytes]:
-    """The indent of a value that spans lines, and the break before its closing bracket."""
-    first = _FIRST_BREAK.match(data, start, end)
-    last = data.rfind(_NEWLINE, start, end)
-    if first:
-        newline = bytes(data[last - first[1].startswith(b"\r") : end - 1])
+def _layout(data: bytearray, start: int, end: int) -> _Layout:
+    if first := _FIRST_BREAK.match(data, start, end):
+        last = data.rfind(_NEWLINE, start, end) - first[1].startswith(b"\r")
+        newline = bytes(data[last : end - 1])
         if first[1].startswith(newline):
             return bytes(first[1][len(newline) :]), newline
     return None, b""
-
-
-def _undecodable(match: Match, error: ValueError) -> ParseError:
-    """For valid JSON that Python refuses, such as an integer of thousands of digits."""
-    return ParseError(f"cannot decode a value ({error})", match.offset or 0, match.path)

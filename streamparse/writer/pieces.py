@@ -82,15 +82,16 @@ class PieceEncoder:
         else:
             if suspect is not False and text.rfind(b"null") >= 0 and (suspect or maybe_nan(value)):
                 text = self._encode_slowly(value) if self.allow_nan else None
-        return text if text is None or self.indent is None else self._reindent(text, depth)
+        return text if text is None or self.indent is None else self.reindent(text, depth)
 
     def fill(
         self, buffer: bytearray, room: int, items: Iterator[tuple[int, Any]], lead: bytes
     ) -> tuple[int, Any, bytes | None] | None:
         """Add numbered items, each after `lead`, until one does not fit or needs more care.
 
-        Returns that item's number, value and text, if any. This is `encode` with no indent,
-        unrolled: on small records a call for each would cost as much as the encoding.
+        Returns that item's number, its value, and what `encode` makes of it. This is `encode`
+        unrolled, as on small records a call for each would cost as much as the encoding. With an
+        indent, the buffer has yet to go through `reindent`.
         """
         dumps, simplify, option = orjson.dumps, self._simplify, self._option
         for index, value in items:
@@ -103,7 +104,7 @@ class PieceEncoder:
             if text.rfind(b"null") >= 0 and maybe_nan(value):
                 return index, value, self.encode(value, 0, suspect=True)
             if len(buffer) + len(text) > room:
-                return index, value, text
+                return index, value, text if self.indent is None else self.reindent(text, 0)
             buffer += lead
             buffer += text
         return None
@@ -199,7 +200,7 @@ class PieceEncoder:
         except (_TakeApart, RecursionError, TypeError, ValueError):
             return None
 
-    def _reindent(self, text: bytes, depth: int) -> bytes:
+    def reindent(self, text: bytes, depth: int) -> bytes:
         """Change orjson's only layout, two spaces from the margin, into ours."""
         if self.indent is not None and self.indent != b"  ":
             marked = text.replace(b"\n  ", b"\n" + _LEVEL)

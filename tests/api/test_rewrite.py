@@ -151,6 +151,7 @@ def forgetful(record):
         ('{"r":[0]}', {"$.r[*]": lambda n: 1 / n}, ZeroDivisionError, "division"),
         ('{"r":[1]}', {"$.r[*]": lambda n: [object()]}, sp.EncodeError, r"at \$.r\[0\]\[0\]$"),
         ('{"r":[{}]}', {"$.r[*]": forgetful}, sp.EncodeError, "but did not return it"),
+        ('[{"n":0},{},{},{}]', {"$[*]": forgetful}, sp.EncodeError, r"return it, at \$\[1\]"),
         ('{"r":[1]}', {"$": DROP}, sp.EncodeError, "cannot drop the whole document"),
         ('{"r":[1]}', {"$.r": 5}, TypeError, "must be sp.DROP or a function"),
         (f"[{'1' * 5000}]", {"$[*]": same}, sp.ParseError, r"in \$\[0\]"),
@@ -165,6 +166,25 @@ def test_a_failure_leaves_the_file_as_it_was(tmp_path, text, changes, error, mes
         rewrite(path, path, changes)
     assert path.read_text() == text
     assert os.listdir(tmp_path) == [path.name]
+
+
+def test_drop_inside_a_value_is_not_written():
+    with pytest.raises(sp.EncodeError, match=r"type Drop .* at \$\[0\].a$"):
+        rewritten("[1]", {"$[*]": lambda n: {"a": DROP}})
+
+
+def test_documents_that_touch_do_not_run_together():
+    assert rewritten("[1][2]", {"$": sum}, multiple=True) == "1\n2"
+
+
+@pytest.mark.parametrize("separator", [",", ", ", ",\n  "])
+@pytest.mark.parametrize("kept", [range(0), range(5), range(5, 30_000), range(1, 30_000, 7)])
+def test_long_runs_of_records(separator, kept):
+    def array(numbers):
+        return f"[{separator.join(map(str, numbers))}]"
+
+    changes = {"$[*]": lambda n: n**5 if n in kept else DROP}
+    assert rewritten(array(range(30_000)), changes) == array(n**5 for n in kept)
 
 
 def test_a_value_can_be_made_null():
