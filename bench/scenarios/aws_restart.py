@@ -15,6 +15,7 @@ class Saved(NamedTuple):
     snapshot: Path
     endpoint: str  # has the indexes, but no offer to download
     cold_endpoint: str
+    offer_size: int
 
 
 def saved(size):
@@ -30,13 +31,14 @@ def saved(size):
         prices = aws.prices_snapshot(region=REGION, endpoint=warm.url, cache=cache)
         sp.dump(prices.document(), snapshot, indent=2)
         offer.body = b"a warm cache must not ask for this"
-        yield Saved(cache, snapshot, warm.url, cold.url)
+        yield Saved(cache, snapshot, warm.url, cold.url, offer_file(size).stat().st_size)
 
 
 restart = Scenario(
     "aws-restart",
     "One region's prices from a warm cache, from a snapshot, and downloaded again.",
     saved,
+    size_of=lambda given: given.offer_size,
     clock="wall",
     memory="none",
 )

@@ -16,6 +16,7 @@ Product = TypeVar("Product", bound=BaseProduct)
 Terms = TypeVar("Terms")
 
 ON_DEMAND = "OnDemand"
+TERM_KINDS = (ON_DEMAND, "Reserved")
 SNAPSHOT_HEADER = "streamparseSnapshot"
 SNAPSHOT_ROWS = {"types": "instanceTypes", "prices": "instancePrices"}
 
@@ -61,7 +62,7 @@ class OfferReader(Generic[Product, Terms]):
         self._early_terms: IO[bytes] | None = None
         paths: dict[str, Any] = {
             "product": ("$.products.*", product_type),
-            "terms": ("$.terms.*.*", terms_type),
+            **_term_paths(term_kind, terms_type),
             **_SMALL_PATHS,
         }
         matches = self._opened.enter_context(sp.select(source, paths, missing_ok=True))
@@ -90,7 +91,7 @@ class OfferReader(Generic[Product, Terms]):
                 if "offerCode" not in self.header:
                     self._services_seen |= {match.value.service() for match in run}
                 yield [match.value for match in run]
-            elif first.name != "terms":
+            elif first.path[0] != "terms":
                 self._note(first)
             elif found:
                 self._runs = chain([run], self._runs)
@@ -110,7 +111,7 @@ class OfferReader(Generic[Product, Terms]):
     def finish(self) -> None:
         """Make sure whose offer this is, reading on if the header might yet come."""
         while len(self.header) < 2 and (run := next(self._runs, None)):
-            if run[0].name != "terms":
+            if run[0].path[0] != "terms":
                 self._note(run[0])
         if self.snapshot or "offerCode" in self.header:
             return
@@ -125,7 +126,7 @@ class OfferReader(Generic[Product, Terms]):
     def _later_terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
         started = False
         for run in self._runs:
-            if run[0].name != "terms":
+            if run[0].path[0] != "terms":
                 self._note(run[0])
             elif self._term_kind in (None, kind := run[0].path[1]):
                 started = True
@@ -166,6 +167,20 @@ class OfferReader(Generic[Product, Terms]):
             self.header[match.name] = match.value
         elif match.name != "product":
             self.snapshot[match.name] = bytes(match.value)
+
+
+class _Skipped(msgspec.Struct, gc=False):
+    """Terms of a kind that is not wanted. They only tell that the section before is over."""
+
+
+def _term_paths(wanted: str | None, terms_type: Any) -> dict[str, Any]:
+    if wanted is None:
+        return {"terms": ("$.terms.*.*", terms_type)}
+    # A section that is named is entered at once; one under a wildcard only after its first MiB.
+    return {
+        kind: (f"$.terms.{kind}.*", terms_type if kind == wanted else _Skipped)
+        for kind in (*TERM_KINDS, "savingsPlan")
+    }
 
 
 def _runs(batches: Iterator[list[sp.Match]]) -> Iterator[list[Any]]:

@@ -12,14 +12,13 @@ from streamparse.aws.catalog import Catalog
 from streamparse.aws.ec2_products import EC2
 from streamparse.aws.errors import unknown
 from streamparse.aws.join import Condition, Row, Selection, join
-from streamparse.aws.offer import ON_DEMAND
+from streamparse.aws.offer import TERM_KINDS
 from streamparse.aws.options import Options, check_options, for_workers
 from streamparse.aws.places import Regions, to_download, to_keep
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
 
-_TERMS = (ON_DEMAND, "Reserved")
 _ROWS_IN_A_PACK = 1000
 
 
@@ -47,8 +46,8 @@ def prices(
     check_options(options)
     if options.get("offline") or options.get("stale_ok"):
         raise TypeError("the rows of prices are not cached, so offline and stale_ok do not apply")
-    if term is not None and term not in _TERMS:
-        raise unknown("term", term, _TERMS)
+    if term is not None and term not in TERM_KINDS:
+        raise unknown("term", term, TERM_KINDS)
     # An iterator of values must last for more than one region.
     conditions = {
         name: list(condition) if isinstance(condition, Iterator) else condition
