@@ -5,7 +5,9 @@ from msgspec import Raw
 from streamparse.api.async_reading import afirst, aitems, akvitems, aselect
 from streamparse.api.reading import first, items, kvitems, select
 from streamparse.api.results import AsyncResults, Results
+from streamparse.api.rewrite import DROP, rewrite
 from streamparse.api.rows import rows
+from streamparse.api.shape import PathShape, shape
 from streamparse.errors import (
     EncodeError,
     Error,
@@ -26,6 +28,7 @@ from streamparse.sources import AsyncSource, Source, achunks, chunks
 from streamparse.writer import Object, Target, dump, iterencode, open_target
 
 __all__ = [
+    "DROP",
     "AsyncResults",
     "AsyncSource",
     "EncodeError",
@@ -38,6 +41,7 @@ __all__ = [
     "Parser",
     "PathError",
     "PathNotFound",
+    "PathShape",
     "PathWarning",
     "Raw",
     "Results",
@@ -59,6 +63,8 @@ __all__ = [
     "iterencode",
     "kvitems",
     "open_target",
+    "rewrite",
     "rows",
     "select",
+    "shape",
 ]

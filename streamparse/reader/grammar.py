@@ -31,7 +31,7 @@ NUMBER_OR_WORD = re.compile(
     rb"-?(?>0|[1-9][0-9]*)(?>\.[0-9]+)?+(?>[eE][-+]?[0-9]+)?+(?![0-9.eE])"
     rb"|true|false|null|NaN|-?Infinity"
 )
-UNFINISHED_NUMBER = re.compile(rb"-|-?(?>0|[1-9][0-9]*)(?:\.|(?>\.[0-9]+)?(?:[eE][-+]?)?)")
+UNFINISHED_NUMBER = re.compile(rb"-|-?(?>0|[1-9][0-9]*)(?:\.|(?>\.[0-9]+)?(?:[eE][-+]?[0-9]*+)?)")
 _WORDS = (b"true", b"false", b"null", b"NaN", b"Infinity", b"-Infinity")
 
 _MASKS = (

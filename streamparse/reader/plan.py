@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from streamparse.errors import PathError
 from streamparse.reader.codec import Codec, ParseFloat, codec_for
-from streamparse.reader.steps import EVERY_ELEMENT, Filter, Step
+from streamparse.reader.steps import WILDCARD, Filter, Step
 
 UNKNOWN_LENGTH = sys.maxsize
 
@@ -44,8 +44,9 @@ class Route:
 
     def __init__(self, query: Query, multiple: bool, parse_float: ParseFloat) -> None:
         self.name, self.path, self.take = query.name, query.path, query.take
-        self.steps = (EVERY_ELEMENT, *query.steps) if multiple else query.steps
+        self.steps = (WILDCARD, *query.steps) if multiple else query.steps
         self.codec: Codec = codec_for(query.type, parse_float)
+        self.has_offsets = self.codec.is_raw and self.take is Take.VALUE
         # This many steps lead to the streamed container.
         self.head = next((i for i, step in enumerate(self.steps) if step.streams), len(self.steps))
         if any(step.counts_from_end for step in self.steps[: self.head + 1]):

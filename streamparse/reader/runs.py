@@ -182,7 +182,7 @@ class RunReader:
         count = len(values)
         route = only.selected[0]
         offsets = None
-        if route.codec.is_raw and self._plan.shape is Shape.MATCHES:
+        if route.has_offsets and self._plan.shape is Shape.MATCHES:
             offsets = self._offsets(run, values)
         if only is not self._usual:
             if state.filters:
