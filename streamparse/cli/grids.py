@@ -4,17 +4,20 @@ import csv
 import io
 import json
 import marshal
+import math
 import re
 import tempfile
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal
-from typing import IO, Any
+from itertools import chain
+from typing import IO, Any, ClassVar
 
 from streamparse.cli.failures import Failure
 from streamparse.cli.terminal import display_width, note, safe_line
 from streamparse.writer import iterencode
 from streamparse.writer.convert import convert_other, converter, decimal_text
+from streamparse.writer.pieces import PieceEncoder
 
 _LIVE_DELAY = 0.5  # Seconds that the first rows of a live stream wait for more columns to appear.
 _SPOOL_IN_MEMORY = 1024 * 1024
@@ -56,6 +59,10 @@ def write_grid(
 
 
 class _Grid:
+    """Takes batches of rows, and writes them once the header is settled."""
+
+    _MOST_WAITING: ClassVar[float] = math.inf
+
     def __init__(self, file: IO[bytes], spool: IO[bytes], columns: Sequence[str] | None) -> None:
         self._file = file
         self._spool = spool
@@ -65,12 +72,20 @@ class _Grid:
         self._unseen = set(self._columns)
         self._any_rows = False
         self._settled = False
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         self._failure: OSError | None = None
+        self._encoder = PieceEncoder(allow_nan=True)
+        self._spellings: dict[type, Callable[[Any], str]] = {
+            str: self._text,
+            int: str,
+            Decimal: decimal_text,
+            type(None): lambda _: "",
+            **dict.fromkeys((bool, float, list, dict), self._json),
+        }
 
     def add(self, batch: Sequence[Any]) -> None:
         rows = [self._cells(row) for row in batch]
-        names = dict.fromkeys(name for row in rows for name in row)
+        names = dict.fromkeys(chain.from_iterable(rows))
         with self._lock:
             if self._failure:
                 raise self._failure
@@ -79,12 +94,17 @@ class _Grid:
             new = [name for name in names if name not in self._columns]
             self._columns.update(dict.fromkeys(new))
             self._measure(rows)
-            if not self._settled:
-                self._spooled.append(self._spool.write(marshal.dumps(rows)))
+            if self._settled:
+                if new:
+                    self._columns_came_late(new)
+                self._write_rows(rows)
                 return
-            if new:
-                self._columns_came_late(new)
-            self._write_rows(rows)
+            packed = marshal.dumps(rows)
+            if self._spool.tell() + len(packed) <= self._MOST_WAITING:
+                self._spooled.append(self._spool.write(packed))
+            else:
+                self.settle()
+                self._write_rows(rows)
 
     def settle(self) -> None:
         """Write the header as it now stands, and the rows that waited for it."""
@@ -119,22 +139,18 @@ class _Grid:
             row = {str(index): value for index, value in enumerate(row)}
         elif not isinstance(row, dict):
             row = {"value": row}
-        cells = {}
-        for name, value in row.items():
-            if self._chosen and name not in self._columns:
-                continue
-            value = _plain(value)
-            cells[name] = self._text(value) if type(value) is str else self._other(value)
-        return cells
+        if self._chosen:
+            row = {name: row[name] for name in self._columns if name in row}
+        spelling, other = self._spellings.get, self._other
+        return {name: spelling(type(value), other)(value) for name, value in row.items()}
 
     def _other(self, value: Any) -> str:
-        if value is None:
-            return ""
-        if isinstance(value, Decimal):
-            return decimal_text(value)
-        if isinstance(value, int | float):
-            return str(value) if type(value) is int else json.dumps(value)
-        return b"".join(iterencode(value, allow_nan=True)).decode("utf-8", "surrogatepass")
+        value = _plain(value)
+        return self._spellings.get(type(value), self._json)(value)
+
+    def _json(self, value: Any) -> str:
+        text = self._encoder.encode(value, 0) or b"".join(iterencode(value, allow_nan=True))
+        return text.decode("utf-8", "surrogatepass")
 
     def _write(self, text: str) -> None:
         self._file.write(text.encode("utf-8", "backslashreplace"))
@@ -175,6 +191,9 @@ class _CSV(_Grid):
 
 
 class _Table(_Grid):
+    # A table can start a new header, so it keeps its reader waiting less, and uses no disk.
+    _MOST_WAITING = _SPOOL_IN_MEMORY
+
     def __init__(self, file: IO[bytes], spool: IO[bytes], columns: Sequence[str] | None) -> None:
         super().__init__(file, spool, columns)
         self._widths = {name: display_width(safe_line(name)) for name in self._columns}
@@ -183,8 +202,8 @@ class _Table(_Grid):
     def _text(self, text: str) -> str:
         return safe_line(text)
 
-    def _other(self, value: Any) -> str:
-        return safe_line(super()._other(value))
+    def _json(self, value: Any) -> str:
+        return safe_line(super()._json(value))
 
     def _measure(self, rows: _Rows) -> None:
         for name in self._columns:
@@ -213,7 +232,7 @@ class _Table(_Grid):
 
 def _plain(value: Any) -> Any:
     """A record as a dict, and a date or the like as text."""
-    if value is None or type(value) in (str, int, float, Decimal, dict):
+    if type(value) in (dict, str, Decimal):
         return value
     convert = converter(type(value))
     return convert(value) if convert else convert_other(value, None)

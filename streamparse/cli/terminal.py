@@ -21,7 +21,7 @@ def _escape(found: re.Match[str]) -> str:
 
 def safe_line(text: str) -> str:
     """`text` on one line, with control characters spelt as JSON spells them."""
-    return _IN_A_LINE.sub(_escape, text)
+    return text if text.isprintable() else _IN_A_LINE.sub(_escape, text)
 
 
 def safe_lines(text: str) -> str:

@@ -126,6 +126,15 @@ def test_a_late_column_of_a_file_is_in_the_header(tmp_path):
     assert (lines[0], lines[1], lines[-1], len(lines)) == ("a,b", "x" * 50 + ",", ",2", 40_002)
 
 
+def test_a_late_column_of_a_long_table_starts_a_new_header(tmp_path):
+    (path := tmp_path / "late.json").write_text(json.dumps([{"a": "x" * 50}] * 40_000 + [{"b": 2}]))
+    lines = [
+        line.split() for line in printed("select", "$[*]", path, "--format", "table").split("\n")
+    ]
+    assert (lines[0], lines[-2]) == (["a"], ["2"])
+    assert (lines.count(["a", "b"]), lines.count(["x" * 50])) == (1, 40_000)
+
+
 def test_a_late_column_of_a_live_stream_is_an_error():
     with started("select", "$", "--multiple", "--format", "csv") as process:
         process.stdin.write(b'{"a":1}\n')
