@@ -107,7 +107,7 @@ class Splicer:
             return False
         array = data[offsets[1] - self._base : end] if COMMA in gap else b",".join(texts[1:])
         try:
-            values = changes.decode(b"[%b]" % array)
+            values = changes.decode(b"".join((b"[", array, b"]")))
         except (ValueError, RecursionError):
             return False
 

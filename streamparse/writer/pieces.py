@@ -78,7 +78,9 @@ class PieceEncoder:
         except orjson.JSONEncodeError as error:
             if self._should_retry(error):
                 return self.encode(value, depth, suspect=suspect)
-            text = None if error.__cause__ else self._encode_slowly(value)
+            # Endless nesting would take `json` far longer to give up on than it took orjson.
+            is_hopeless = error.__cause__ or "recursion" in str(error).lower()
+            text = None if is_hopeless else self._encode_slowly(value)
         else:
             if suspect is not False and text.rfind(b"null") >= 0 and (suspect or maybe_nan(value)):
                 text = self._encode_slowly(value) if self.allow_nan else None

@@ -5,6 +5,7 @@ import tracemalloc
 import pytest
 
 from streamparse.writer import Object, iterencode
+from streamparse.writer.gauge import Gauge
 
 MIB = 2**20
 RECORD = {"name": "x" * 200, "tags": [1, 2, 3], "parent": None}
@@ -41,3 +42,10 @@ def test_a_large_value_is_written_in_small_pieces(make):
 def test_importing_the_writer_loads_no_encoder_or_compressor():
     code = "import sys, streamparse.writer; print({'orjson', 'xopen', 'shutil'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_the_gauge_tells_small_from_large():
+    """It rests on how msgspec resizes a buffer. If that changed, writing would crawl."""
+    gauge = Gauge()
+    sizes = [10, 1000, 100_000, 1000]
+    assert [gauge.fits(RECORDS[:size]) for size in sizes] == [True, True, False, True]
