@@ -23,7 +23,7 @@ AsyncSource: TypeAlias = AsyncIterable[Piece] | AsyncReadable | AsyncResponse
 
 
 async def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
-    """Yield an asynchronous source's bytes in chunks of at most 64 KiB, as they arrive.
+    """Yield an asynchronous source's bytes in chunks of at most 120 KiB, as they arrive.
 
     A source is an async iterable of `bytes` or `str`, an object with an async `read(size)`, or
     an aiohttp or httpx response, whose error status raises that library's own error. One chunk

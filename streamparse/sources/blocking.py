@@ -32,7 +32,7 @@ def chunks(
     timeout: float | tuple[float, float] | None = (10, 60),
     retries: int = 4,
 ) -> Generator[bytes, None, None]:
-    """Yield a source's bytes, decompressed, in chunks of at most 64 KiB, as they arrive.
+    """Yield a source's bytes, decompressed, in chunks of at most 120 KiB, as they arrive.
 
     A source is a path, an http(s) URL, bytes, an open file, a `requests` or `httpx` response, or
     an iterable of `bytes` or `str`. Text is encoded as UTF-8. One chunk is held at a time. What

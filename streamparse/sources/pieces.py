@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 Piece: TypeAlias = bytes | bytearray | memoryview | str
 
-# A pipe's capacity, and small enough to stay in the processor's cache while it is parsed.
-CHUNK_SIZE = 64 * 1024
+# Larger chunks share the reader's cost for each among more items. From 128 KiB on, glibc may take
+# each one from the kernel and give it back, which costs more than that saves.
+CHUNK_SIZE = 120 * 1024
 # UTF-8 takes at most four bytes for a character.
 TEXT_CHUNK_SIZE = CHUNK_SIZE // 4
 

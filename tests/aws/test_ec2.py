@@ -160,7 +160,7 @@ def test_reading_stops_once_the_answer_is_complete(read, last_needed):
     _, data = generated(size=40_000_000)
     chunks = sp.chunks(data)
     read(chunks)
-    assert len(data) - sum(map(len, chunks)) < data.index(last_needed) + 200_000
+    assert len(data) - sum(map(len, chunks)) < data.index(last_needed) + 250_000
 
 
 def test_a_file_cut_before_the_answer_is_complete_is_an_error():

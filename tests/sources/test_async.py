@@ -63,7 +63,7 @@ def test_an_error_status_is_never_data(way):
 def test_empty_text_and_large_pieces():
     chunks = read(pieces(b"", "é", "", BODY))
     assert b"".join(chunks) == "é".encode() + BODY
-    assert all(0 < len(chunk) <= 65536 for chunk in chunks)
+    assert all(0 < len(chunk) <= 120 * 1024 for chunk in chunks)
 
 
 def test_stopping_early_leaves_the_source_running():

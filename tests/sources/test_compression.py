@@ -57,7 +57,7 @@ def test_each_format_from_each_source(name, as_source):
     source = as_source(FORMATS[name](DATA))
     chunks = list(sp.chunks(source))
     assert b"".join(chunks) == DATA
-    assert max(map(len, chunks)) <= 65536
+    assert max(map(len, chunks)) <= 120 * 1024
     assert not getattr(source, "closed", False)
 
 

@@ -60,7 +60,7 @@ def test_every_source_gives_the_same_small_chunks_and_stays_open(kind, path):
     source = SOURCES[kind](path)
     chunks = list(sp.chunks(source))
     assert b"".join(chunks) == DATA
-    assert all(type(chunk) is bytes and 0 < len(chunk) <= 65536 for chunk in chunks)
+    assert all(type(chunk) is bytes and 0 < len(chunk) <= 120 * 1024 for chunk in chunks)
     if isinstance(source, io.IOBase):
         assert not source.closed
         source.close()
