@@ -1,26 +1,17 @@
 """Makes each case of each scenario a test, under `--benchmark-only` alone."""
 
 import argparse
-import os
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from bench.options import allow_bytecode, parse_size
 from bench.scenario import Scenario
 
 HERE = Path(__file__).parent
 PASSES = ("time", "rss", "heap", "growth")
 _memory_seen = set()
-
-
-def parse_size(text):
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMG])B?", text.upper())):
-        raise argparse.ArgumentTypeError(
-            f"expected a size such as 500KB, 100MB or 1GB, not {text!r}"
-        )
-    return int(float(match[1]) * 1000 ** ("KMG".index(match[2]) + 1))
 
 
 def parse_passes(text):
@@ -45,8 +36,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     if config.getoption("benchmark_only", False):
-        # Compiling imports from source adds 6 MiB of RSS that an installed package never pays.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        allow_bytecode()
         # pytest-benchmark's own table would rank unrelated jobs against each other.
         config.option.benchmark_quiet = True
         if config.args_source == pytest.Config.ArgsSource.TESTPATHS:

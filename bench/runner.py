@@ -25,7 +25,7 @@ class Plan:
 def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
     ours, *peers = scenario.contenders
     contenders = [ours, *(p for p in peers if p.name in plan.peers or not plan.peers)]
-    size, heap = int(plan.size * scenario.scale), "heap" in plan.passes
+    size, heap = max(int(plan.size * scenario.scale), scenario.at_least), "heap" in plan.passes
     result = kit.result
     result.about, result.clock = scenario.about, scenario.clock
     result.targets = {c.name: c.target for c in contenders if c.target}
@@ -54,11 +54,13 @@ def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
 def _other_sizes(
     size: int, contenders: list[Contender], charts: bool
 ) -> dict[int, list[Contender]]:
-    """Where else to measure whom. Below a megabyte a stream's buffers are not yet full, so a gate
-    on a small input looks at a larger one.
+    """Where else to measure whom.
+
+    On a megabyte or so a stream's buffers are not yet full, so a small input is gated against a
+    larger one.
     """
     flat = [contender for contender in contenders if contender.flat]
-    small = size < 10 * MB
+    small = size < 20 * MB
     sizes = {
         size // 10: contenders if charts else [] if small else flat,
         size * 10: flat if small else [],

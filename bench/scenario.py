@@ -38,6 +38,7 @@ class Scenario:
         *,
         answer: Callable[[Any], Any] | None = None,
         scale: float = 1,
+        at_least: int = 0,
         size_of: Callable[[Any], int] | None = None,
         clock: Literal["cpu", "wall"] = "cpu",
         memory: Literal["all", "first", "none"] = "all",
@@ -49,6 +50,7 @@ class Scenario:
         self.cases = dict(inputs) if isinstance(inputs, Mapping) else {"": inputs}
         self.answer = answer
         self.scale = scale
+        self.at_least = at_least
         self.size_of = size_of
         self.clock = clock
         self.memory = memory

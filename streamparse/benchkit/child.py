@@ -1,5 +1,6 @@
 """A fresh Python process to call functions in."""
 
+import fcntl
 import os
 import pickle
 import select
@@ -17,6 +18,8 @@ from streamparse.benchkit.shipping import ship
 
 T = TypeVar("T")
 
+# Without it, a module that measures when imported would start children until memory ran out.
+_MARK = "STREAMPARSE_BENCHKIT_CHILD"
 _START = (
     "import sys; sys.path[:] = sys.argv[3:]; from streamparse.benchkit.worker import serve; "
     "serve(int(sys.argv[1]), int(sys.argv[2]))"
@@ -31,22 +34,33 @@ class Child:
     """
 
     def __init__(self, timeout: float) -> None:
+        if _MARK in os.environ:
+            raise RuntimeError(
+                "a measured process cannot start a measurement. It imports the function's module: "
+                'if that measures when imported, do so under `if __name__ == "__main__":`'
+            )
         self._timeout = timeout
         with ExitStack() as cleanup, ExitStack() as their_ends:
             self.scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="benchkit-"))
             their_requests, requests = os.pipe()
             replies, their_replies = os.pipe()
-            their_ends.callback(os.close, their_requests)
-            their_ends.callback(os.close, their_replies)
+            their_lifeline, lifeline = os.pipe()
+            cleanup.callback(os.close, lifeline)
+            theirs = (their_requests, their_replies, their_lifeline)
+            for end in theirs:
+                their_ends.callback(os.close, end)
             self._requests = cleanup.enter_context(open(requests, "wb"))
             self._replies = cleanup.enter_context(open(replies, "rb"))
             self._process = subprocess.Popen(
                 [sys.executable, "-c", _START, str(their_requests), str(their_replies), *sys.path],
                 stdin=subprocess.DEVNULL,
-                pass_fds=(their_requests, their_replies),
-                env=os.environ | {"TMPDIR": self.scratch},
+                pass_fds=theirs,
+                env=os.environ | {"TMPDIR": self.scratch, _MARK: "1"},
                 process_group=0,
             )
+            # If this process is killed, the pipe closes, and the SIGIO ends the child's group.
+            fcntl.fcntl(their_lifeline, fcntl.F_SETOWN, -self._process.pid)
+            fcntl.fcntl(their_lifeline, fcntl.F_SETFL, os.O_ASYNC)
             self._cleanup = cleanup.pop_all()
 
     def __enter__(self) -> Self:

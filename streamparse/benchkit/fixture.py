@@ -16,38 +16,43 @@ from streamparse.benchkit.results import Result
 class Kit:
     """`measure`, `compare`, `growth` and `find_leaks`, with their figures kept for the summary.
 
-    One test makes one table, `result`. pytest-benchmark's own statistics are those of the first
-    function that the test times.
+    A test makes one table, and another whenever the size of the input changes. pytest-benchmark's
+    own statistics are those of the first function that the test times.
     """
 
     def __init__(self, benchmark: Any, result: Result, rounds: int, captures: Path | None) -> None:
-        self.result = result
+        self.results = [result]
         self._benchmark = benchmark
         self._rounds = rounds
         self._captures = captures
         self._benchmark_used = False
 
+    @property
+    def result(self) -> Result:
+        """The table that is being filled."""
+        return self.results[-1]
+
     def measure(self, function: Callable[..., Any], *args: Any) -> Measurement:
         """As `streamparse.benchkit.measure`."""
-        name = self._unused(Job.of(function, args).name)
+        name = Job.of(function, args).name
         return self.compare({name: function}, *args)[name]
 
     def compare(
         self, contenders: Mapping[str, Callable[..., Any]], *args: Any, answer: Answer | None = None
     ) -> dict[str, Measurement]:
         """As `streamparse.benchkit.compare`. Ratios are against the first contender."""
-        self.result.size = self.result.size or bytes_in(*args)
-        jobs = [Job(name, function, args) for name, function in contenders.items()]
-        timings = self.time(jobs, answer)
-        return {job.name: Measurement.of(timings[job.name], self.memory(job)) for job in jobs}
+        self._turn_to(bytes_in(*args))
+        jobs = {name: Job(self._unused(name), each, args) for name, each in contenders.items()}
+        timings = self.time(list(jobs.values()), answer)
+        return {n: Measurement.of(timings[job.name], self.memory(job)) for n, job in jobs.items()}
 
     def growth(
         self, function: Callable[[Any], Any], make_input: Callable[[int], Any], size: int
     ) -> Growth:
         """As `streamparse.benchkit.growth`. The table's row has the figures at `size`."""
         job = Job.of(function, (make_input(size),))
+        self._turn_to(bytes_in(*job.args) or size)
         job = job._replace(name=self._unused(job.name))
-        self.result.size = self.result.size or bytes_in(*job.args) or size
         self.time([job])
         small = self.memory(job)
         larger = job._replace(args=(make_input(10 * size),))
@@ -55,7 +60,7 @@ class Kit:
 
     def find_leaks(self, step: Callable[[], object], times: int = 100, *, warmup: int = 3) -> Leaks:
         """As `streamparse.benchkit.find_leaks`, after one step for pytest-benchmark to time."""
-        self._loop(lambda: None, lambda: finish(step()), 1)
+        self._loop(lambda: None, lambda: finish(Job.of(step, ()).start()), 1)
         leaks = find_leaks(step, times, warmup=warmup)
         self.result.notes.append(f"In {times:,} steps, {str(leaks).splitlines()[0]}.")
         return leaks
@@ -84,6 +89,12 @@ class Kit:
         else:
             self._benchmark_used = True
             self._benchmark.pedantic(first, setup=others, rounds=rounds)
+
+    def _turn_to(self, size: int) -> None:
+        if self.result.entries and size != self.result.size:
+            first = self.results[0]
+            self.results.append(Result(f"{first.scenario} ({len(self.results) + 1})", first.case))
+        self.result.size = size
 
     def _unused(self, name: str) -> str:
         while name in self.result.entries:

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from typing import Any, NamedTuple
 
 
@@ -36,7 +36,17 @@ class Job(NamedTuple):
         return cls(getattr(function, "__name__", type(function).__name__), function, args)
 
     def start(self) -> Any:
-        return self.function(*self.args)
+        return _awaited(self.function(*self.args))
+
+
+def _awaited(result: Any) -> Any:
+    if isinstance(result, AsyncIterator):
+        raise TypeError("to measure an async iterator, loop over it in an `async def` function")
+    if isinstance(result, Coroutine):
+        import asyncio
+
+        return asyncio.run(result)
+    return result
 
 
 def finish(result: Any) -> None:

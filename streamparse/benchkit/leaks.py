@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from streamparse.benchkit.errors import OverBudget
-from streamparse.benchkit.jobs import finish
+from streamparse.benchkit.jobs import Job, finish
 from streamparse.benchkit.units import memory_text
 
 
@@ -56,12 +56,13 @@ def find_leaks(step: Callable[[], object], times: int = 100, *, warmup: int = 3)
     It runs in this process, so it can work on a live object, and other threads count too. Only
     memory from Python's allocators is seen. Raises whatever `step` raises.
     """
+    job = Job.of(step, ())
     was_tracing = tracemalloc.is_tracing()
     # Tracing covers the warm-up, so that a buffer that is replaced later cancels out.
     tracemalloc.start()
     try:
-        before, threads, descriptors = _state_after(step, warmup)
-        after, threads_after, descriptors_after = _state_after(step, times)
+        before, threads, descriptors = _state_after(job, warmup)
+        after, threads_after, descriptors_after = _state_after(job, times)
     finally:
         if not was_tracing:
             tracemalloc.stop()
@@ -83,8 +84,8 @@ def find_leaks(step: Callable[[], object], times: int = 100, *, warmup: int = 3)
     )
 
 
-def _state_after(step: Callable[[], object], times: int) -> tuple[tracemalloc.Snapshot, int, int]:
+def _state_after(step: Job, times: int) -> tuple[tracemalloc.Snapshot, int, int]:
     for _ in range(times):
-        finish(step())
+        finish(step.start())
     gc.collect()
     return tracemalloc.take_snapshot(), threading.active_count(), len(os.listdir("/dev/fd"))

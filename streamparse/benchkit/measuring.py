@@ -14,7 +14,7 @@ def measure(
     """The wall time, CPU time, peak heap and peak RSS of `function(*args)`.
 
     It is called `rounds + 3` times, in three new processes, so the arguments must be picklable.
-    If it returns an iterator, draining that is part of the call. This process holds only the
+    An iterator that it returns is drained, and a coroutine is run. This process holds only the
     figures. Raises `ChildRaised`, `ChildDied`, or `ChildTimedOut` after `timeout` seconds in one
     call.
     """

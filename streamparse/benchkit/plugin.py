@@ -58,10 +58,11 @@ class Collector:
         scenario, _, case = request.node.name.partition("[")
         result = Result(scenario, case.removesuffix("]"))
         captures = tmp_path_factory.mktemp("captures") if options.bench_report else None
-        yield Kit(benchmark, result, options.bench_rounds, captures)
-        if result.entries or result.notes:
-            benchmark.extra_info["benchkit"] = result.as_json()
-            self.results.append(result)
+        kit = Kit(benchmark, result, options.bench_rounds, captures)
+        yield kit
+        filled = [each for each in kit.results if each.entries or each.notes]
+        benchmark.extra_info["benchkit"] = [each.as_json() for each in filled]
+        self.results += filled
 
     @pytest.hookimpl(tryfirst=True)  # Before pytest may remove the captures.
     def pytest_sessionfinish(self, session: Any) -> None:

@@ -95,7 +95,7 @@ def overview_table(cases: Sequence[Result]) -> Table | None:
 def _verdict(ratio: float, target: float | None) -> str:
     if target is None:
         return ""
-    return f"{target:.3g}x {'met' if ratio >= target else 'MISSED'}"
+    return f"{round(target, 2):g}x {'met' if ratio >= target else 'MISSED'}"
 
 
 def as_text(table: Table) -> Iterator[str]:

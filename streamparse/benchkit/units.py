@@ -22,4 +22,10 @@ def time_text(seconds: float) -> str:
 
 
 def ratio_text(ratio: float) -> str:
-    return f"{ratio:.2f}x" if ratio < 10 else f"{ratio:,.1f}x" if ratio < 100 else f"{ratio:,.0f}x"
+    return (
+        f"{ratio:.2f}x"
+        if ratio < 9.995
+        else f"{ratio:,.1f}x"
+        if ratio < 99.95
+        else f"{ratio:,.0f}x"
+    )
