@@ -23,10 +23,10 @@ class Gauge:
 
     def __init__(self) -> None:
         self._buffer = bytearray()
-        self.maybe_nan = False
+        self.suspect = False
 
     def fits(self, value: Any) -> bool:
-        """Whether `value` is known to be small. If so, `maybe_nan` describes it."""
+        """Whether `value` is known to be small. If so, `suspect` says if it may hold a NaN."""
         buffer = self._buffer
         # Packing cuts the buffer down to its contents; packing at an offset extends it again.
         _packer.encode_into(None, buffer, ROOM)
@@ -35,13 +35,17 @@ class Gauge:
                 _packer.encode_into(value, buffer)
         except _UNPACKABLE:
             return False
-        self.maybe_nan = _find_non_finite(buffer) is not None
+        self.suspect = _find_non_finite(buffer) is not None
         return True
 
-
-def maybe_nan(value: Any) -> bool:
-    """False if `value`, of whatever size, surely has no NaN or infinity in it."""
-    try:
-        return _find_non_finite(_packer.encode(value)) is not None
-    except _UNPACKABLE:
-        return True
+    def may_hold_nan(self, value: Any) -> bool:
+        """False if `value`, of whatever size, surely has no NaN or infinity in it."""
+        buffer = self._buffer
+        try:
+            _packer.encode_into(value, buffer)
+        except _UNPACKABLE:
+            return True
+        if len(buffer) > ROOM:
+            self._buffer = bytearray()
+        # Looking for one byte is several times as fast, and rules out most small records.
+        return (0x7F in buffer or 0xFF in buffer) and _find_non_finite(buffer) is not None

@@ -14,7 +14,7 @@ from msgspec import Raw
 
 from streamparse.errors import EncodeError
 from streamparse.writer.convert import ARRAYS, Converter, convert_other, converter
-from streamparse.writer.gauge import Gauge, maybe_nan
+from streamparse.writer.gauge import Gauge
 
 # orjson's own handling loses an OrderedDict's order and a dataclass's private fields.
 _PASS_THROUGH = (
@@ -65,7 +65,7 @@ class PieceEncoder:
         """The text of `value`, `depth` levels down, unless it is large or needs the walk."""
         if not self._gauge.fits(value):
             return None
-        return self.encode(value, depth, suspect=self._gauge.maybe_nan)
+        return self.encode(value, depth, suspect=self._gauge.suspect)
 
     def encode(self, value: Any, depth: int, *, suspect: bool | None = None) -> bytes | None:
         """As `encode_if_small`, for a value that is expected to be small.
@@ -82,7 +82,9 @@ class PieceEncoder:
             is_hopeless = error.__cause__ or "recursion" in str(error).lower()
             text = None if is_hopeless else self._encode_slowly(value)
         else:
-            if suspect is not False and text.rfind(b"null") >= 0 and (suspect or maybe_nan(value)):
+            if suspect is None:
+                suspect = text.rfind(b"null") >= 0 and self._gauge.may_hold_nan(value)
+            if suspect and text.rfind(b"null") >= 0:
                 text = self._encode_slowly(value) if self.allow_nan else None
         return text if text is None or self.indent is None else self.reindent(text, depth)
 
@@ -96,6 +98,7 @@ class PieceEncoder:
         indent, the buffer has yet to go through `reindent`.
         """
         dumps, simplify, option = orjson.dumps, self._simplify, self._option
+        may_hold_nan = self._gauge.may_hold_nan
         for index, value in items:
             try:
                 text = dumps(value, simplify, option)
@@ -103,7 +106,7 @@ class PieceEncoder:
                 _raise_if_interrupted(error)
                 return index, value, self.encode(value, 0)
             # rfind is nearly three times as fast as find on a needle this short.
-            if text.rfind(b"null") >= 0 and maybe_nan(value):
+            if text.rfind(b"null") >= 0 and may_hold_nan(value):
                 return index, value, self.encode(value, 0, suspect=True)
             if len(buffer) + len(text) > room:
                 return index, value, text if self.indent is None else self.reindent(text, 0)
@@ -162,7 +165,7 @@ class PieceEncoder:
             value = convert(value)
         else:
             value = convert_other(value, self.default)
-            if type(value) is not str and (not self._gauge.fits(value) or self._gauge.maybe_nan):
+            if type(value) is not str and (not self._gauge.fits(value) or self._gauge.suspect):
                 raise _TakeApart
         if type(value) in _SIMPLE:
             return value
