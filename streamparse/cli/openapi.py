@@ -5,7 +5,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -17,6 +17,8 @@ from streamparse.cli.terminal import note
 
 if TYPE_CHECKING:
     from streamparse.kube import Cluster
+
+_M_ARENA_MAX = -8
 
 _base_option = click.option(
     "--base", metavar="FILE", help="A v2 document to add to, such as a cluster's /openapi/v2."
@@ -108,6 +110,7 @@ def serve(crds: tuple[str, ...], base: str | None, host: str, port: int, **acces
     """Serve /openapi/v2 and /openapi/v3, following changes to the CRDs."""
     if crds and access["from_cluster"]:
         raise click.UsageError("serve follows either files or --from-cluster, not both")
+    _share_one_heap()
     spec = openapi.Spec(_source(base) if base else None)
     with ExitStack() as stack:
         stack.enter_context(_logging_to_stderr())
@@ -118,6 +121,15 @@ def serve(crds: tuple[str, ...], base: str | None, host: str, port: int, **acces
         url = stack.enter_context(openapi.serve(spec, host, port))
         note(f"serving {len(spec)} CRD{'s' * (len(spec) != 1)} at {url}")
         threading.Event().wait()
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, and what one has freed is of no use to the others."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # Another C library
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _source(name: str) -> sp.Source:

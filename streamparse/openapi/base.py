@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -41,9 +41,9 @@ class Base:
     def sections(self) -> list[Section]:
         return list(self._runs)
 
-    def members(self, section: Section, replaced: Container[Owner]) -> Iterator[Fragment]:
+    def members(self, section: Section, is_replaced: Callable[[Owner], bool]) -> Iterator[Fragment]:
         """A section's entries, without those that an earlier version of one of our CRDs left."""
-        return (run for owner, run in self._runs.get(section, ()) if owner not in replaced)
+        return (run for owner, run in self._runs.get(section, ()) if not is_replaced(owner))
 
     def _read(self, entries: Entries, blob: Blob) -> None:
         for entry in entries:

@@ -1,7 +1,6 @@
 """The parts of a CustomResourceDefinition that show in OpenAPI, checked as the server would."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -48,14 +47,14 @@ class Resource:
 
 
 class Claims:
-    """Which CRD holds each kind and resource name. Iterating gives the names that are held."""
+    """Which CRD holds each kind and resource name."""
 
     def __init__(self) -> None:
         self._holders: dict[tuple[str, str, str], str] = {}
         self._resources: dict[str, Resource] = {}
 
-    def __iter__(self) -> Iterator[tuple[str, str, str]]:
-        return iter(self._holders)
+    def __contains__(self, claim: object) -> bool:
+        return claim in self._holders
 
     def grant(self, resource: Resource) -> None:
         """Give a CRD its names in place of any that it had, or raise NameConflict."""

@@ -9,9 +9,12 @@ import msgspec
 
 import streamparse as sp
 from streamparse.extras import needs_extra
-from streamparse.openapi.store import Blob, Fragment, Store
+from streamparse.openapi.store import PAGE_SIZE, Blob, Fragment, Store
 
 Part: TypeAlias = bytes | Fragment
+
+# Each of a server's threads has a heap of its own, which keeps room for several of its chunks.
+_SERVED_CHUNK = 16 << 10
 
 # Sorted keys make the bytes depend on what a CRD says, not on how its file is laid out.
 encode = msgspec.json.Encoder(order="sorted").encode
@@ -63,19 +66,24 @@ class Document:
     def __iter__(self) -> Iterator[bytes]:
         # Commas ride with the next chunk, or each would cost a server a packet.
         pending = b""
-        for part in self._parts:
-            if isinstance(part, bytes):
-                pending += part
-                continue
-            for chunk in part.blob.chunks(part.start, part.end):
-                yield pending + chunk
+        for chunk in self._chunks(_SERVED_CHUNK):
+            pending += chunk
+            if len(pending) >= _SERVED_CHUNK // 4:
+                yield pending
                 pending = b""
         if pending:
             yield pending
 
+    def _chunks(self, limit: int) -> Iterator[bytes]:
+        for part in self._parts:
+            if isinstance(part, bytes):
+                yield part
+            else:
+                yield from part.blob.chunks(part.start, part.end, limit)
+
     def write(self, target: sp.Target) -> None:
         with sp.open_target(target) as file:
-            for chunk in self:
+            for chunk in self._chunks(PAGE_SIZE):
                 file.write(chunk)
 
     @property
@@ -92,12 +100,12 @@ class Document:
     def gzipped(self) -> "Document":
         """The same, compressed. Made once, and kept outside the heap too."""
         with needs_extra("openapi"):
-            from zlib_ng import zlib_ng
+            from isal import isal_zlib
 
         with self._lock:
             if self._gzipped is None:
                 blob = Blob(self._store)
-                compressor = zlib_ng.compressobj(level=2, wbits=31)
+                compressor = isal_zlib.compressobj(level=1, wbits=31)
                 for chunk in self:
                     blob.append(compressor.compress(chunk))
                 blob.append(compressor.flush())

@@ -141,7 +141,7 @@ class _Files:
         return stamps
 
     def _encode(self, file: sp.Source) -> list[Share]:
-        return [self._spec.encode(crd) for crd in crds_in(file)]
+        return list(crds_in(file, self._spec.encode))
 
     def _publish(self) -> None:
         in_order = sorted(self._shares, key=lambda key: (key[0], key[1].split(os.sep)))

@@ -1,10 +1,10 @@
 """CRDs from files, folders, URLs, streams and clusters."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamparse as sp
 from streamparse.openapi.crd import KIND, condition, parse_crd
@@ -13,6 +13,8 @@ from streamparse.openapi.inputs import files_in, label, utf8_chunks
 
 if TYPE_CHECKING:
     from streamparse.kube import Cluster
+
+T = TypeVar("T")
 
 _JSON_OBJECT = re.compile(rb'\s*\{\s*"')
 _JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
@@ -36,7 +38,7 @@ def read_crds(*sources: sp.Source) -> Generator[dict[str, Any], None, None]:
     """
     found = False
     for file in chain.from_iterable(map(files_in, sources)):
-        for manifest in crds_in(file):
+        for manifest in crds_in(file, _checked):
             found = True
             yield manifest
     if not found:
@@ -52,16 +54,19 @@ def no_crds(sources: Iterable[sp.Source]) -> CRDError:
     return CRDError(f"no {KIND} in {', '.join(map(label, sources)) or 'an empty list of sources'}")
 
 
-def crds_in(file: sp.Source) -> Iterator[dict[str, Any]]:
-    """The checked CRDs of one file, which may have none."""
+def crds_in(file: sp.Source, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+    """What `convert` makes of each CRD in one file. Its errors get the file's name too."""
     try:
         with closing(utf8_chunks(file)) as chunks:
             for manifest, around in _objects(chunks):
-                for crd in _pick(manifest, around):
-                    parse_crd(crd)
-                    yield crd
+                yield from map(convert, _pick(manifest, around))
     except (CRDError, sp.ParseError, sp.LimitError, UnicodeError) as error:
         raise CRDError(f"{label(file)}: {error}") from error
+
+
+def _checked(manifest: dict[str, Any]) -> dict[str, Any]:
+    parse_crd(manifest)
+    return manifest
 
 
 def _objects(chunks: Iterator[bytes]) -> _Objects:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TypeAlias
 from urllib.parse import quote, unquote
 
@@ -74,37 +74,39 @@ def _target(literal: bytes) -> Target | None:
 def _map(text: bytes, change: _Change, parent: str = "") -> bytes:
     """Apply `change` to each reference, entering only the parts that a search cannot settle."""
     if _DISCRIMINATOR not in text:
-        if b"$" not in text:
+        if b'"$ref"' not in text:
             return text
-        if not any(word in text for word in _NEEDS_STRUCTURE):
+        if not any(map(text.__contains__, _NEEDS_STRUCTURE)):
             pieces = _REFERENCE.split(text)
             pieces[2::3] = map(change, pieces[2::3])
             return b"".join(pieces)
     if text.startswith(b"["):
         return b"[%b]" % b",".join(_map(element, change) for element in _elements(text))
+    return _map_members(text, partial(_map_member, change, parent))
+
+
+def _map_member(change: _Change, parent: str, name: str, value: bytes) -> bytes:
+    if parent in _NAMED:
+        return _map(value, change)
+    if (name == "$ref" or parent == "mapping") and value.startswith(b'"'):
+        return change(value)
+    if name == "discriminator" or (parent, name) == ("discriminator", "mapping"):
+        return _map_members(value, partial(_map_member, change, name))
+    if name in _SAMPLES or (name == "examples" and value.startswith(b"[")):
+        return value
+    return _map(value, change, name if name in _NAMED else "")
+
+
+def _map_members(text: bytes, convert: Callable[[str, bytes], bytes]) -> bytes:
     if not text.startswith(b"{"):
         return text
-    members = _members(text)
-    for name, value in members.items():
-        if parent in _NAMED:
-            members[name] = _map(value, change)
-        elif name == "$ref" and value.startswith(b'"'):
-            members[name] = change(value)
-        elif name == "discriminator" and value.startswith(b"{"):
-            members[name] = _map_discriminator(value, change)
-        elif name not in _SAMPLES and (name != "examples" or value.startswith(b"{")):
-            members[name] = _map(value, change, name)
-    return _object(members)
-
-
-def _map_discriminator(text: bytes, change: _Change) -> bytes:
-    members = _members(text)
-    if members.get("mapping", b"").startswith(b"{"):
-        mapping = _members(members["mapping"]).items()
-        members["mapping"] = _object(
-            {name: change(value) if value.startswith(b'"') else value for name, value in mapping}
-        )
-    return _object(members)
+    old = _members(text)
+    new = {name: convert(name, value) for name, value in old.items()}
+    if new == old:
+        return text
+    return b"{%b}" % b",".join(
+        b"%b:%b" % (json.dumps(name).encode(), value) for name, value in new.items()
+    )
 
 
 def _members(text: bytes) -> dict[str, bytes]:
@@ -120,9 +122,3 @@ def _elements(text: bytes) -> list[bytes]:
         return [*map(bytes, _decode_elements(text))]
     except ValueError:
         return [*map(bytes, sp.items(text, "$[*]", type=sp.Raw))]
-
-
-def _object(members: dict[str, bytes]) -> bytes:
-    return b"{%b}" % b",".join(
-        b"%b:%b" % (json.dumps(name).encode(), value) for name, value in members.items()
-    )

@@ -9,7 +9,7 @@ from streamparse.openapi.app import App
 from streamparse.openapi.spec import Spec
 
 # A download occupies a thread until its client has read it all.
-_THREADS = 32
+_THREADS = 16
 
 
 @contextmanager

@@ -188,9 +188,8 @@ class Spec:
     def _v2(self) -> list[Part]:
         base = self._base
         members = [each for name in sorted(self._shares) for each in self._shares[name].v2.values()]
-        replaced: set[Owner] = {*self._shares, *self._claims}
         sections: dict[Section, list[Part]] = {
-            section: [*base.members(section, replaced)]
+            section: [*base.members(section, self._replaces)]
             for section in (PATHS, DEFINITIONS, PARAMETERS, *base.sections)
         }
         if members:
@@ -202,6 +201,9 @@ class Spec:
         sections[PATHS] += (each.paths for each in members)
         sections[DEFINITIONS] += (each.definitions for each in members)
         return lay_out(base.header, sections)
+
+    def _replaces(self, owner: Owner) -> bool:
+        return owner in self._shares or owner in self._claims
 
     def _serving(self, group_version: str) -> list[Share]:
         if group_version not in self._by_group_version:

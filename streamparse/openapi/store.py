@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 # Large enough to copy at the disk's speed. A page's unused end is a hole in the file.
-PAGE_SIZE = 128 << 10
+PAGE_SIZE = 256 << 10
 
 
 class Store:
@@ -69,10 +69,10 @@ class Blob:
             self.size += len(piece)
         return Fragment(self, start, self.size)
 
-    def chunks(self, start: int, end: int) -> Iterator[bytes]:
+    def chunks(self, start: int, end: int, limit: int) -> Iterator[bytes]:
         while start < end:
             index, offset = divmod(start, PAGE_SIZE)
-            size = min(end - start, PAGE_SIZE - offset)
+            size = min(end - start, PAGE_SIZE - offset, limit)
             yield self.store.read(self._pages[index], offset, size)
             start += size
 

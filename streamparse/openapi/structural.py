@@ -4,6 +4,7 @@ A *node* is the root, or what `properties`, `items` or `additionalProperties` le
 under `allOf`, `anyOf`, `oneOf` and `not` only constrain values, and are not nodes.
 """
 
+import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -26,7 +27,10 @@ _RULE_TEXTS = ("rule", "message", "messageExpression", "reason", "fieldPath")
 
 
 def structural(root: Any) -> Schema:
-    """A cleaned copy of an `openAPIV3Schema`. Raises FieldError for one that the server refuses."""
+    """An `openAPIV3Schema`, cleaned. What needs no cleaning is shared with `root`, not copied.
+
+    Raises FieldError for a schema that the server refuses.
+    """
     schema = _clean(root, True)
     if schema.get("type", "object") != "object":
         raise FieldError("must be object at the root", "type")
@@ -49,21 +53,27 @@ def map_children(node: Schema, convert: Callable[[Schema], Schema]) -> None:
 def _clean(schema: Any, is_node: bool) -> Schema:
     if not isinstance(schema, dict):
         raise wrong_kind(schema, dict)
-    kept: Schema = {}
+    kept: Schema = schema
     for keyword, value in schema.items():
         if type(value) is _PLAIN_KEYWORDS.get(keyword):
             if value:
-                kept[keyword] = value
-        elif value is None:
-            continue
-        elif keyword in _CLEANERS:
+                continue
+            cleaned = None
+        elif value is not None and keyword in _PLAIN_KEYWORDS:
+            raise wrong_kind(value, _PLAIN_KEYWORDS[keyword], keyword)
+        elif value is not None and keyword in _CLEANERS:
             try:
-                if (value := _CLEANERS[keyword](value, is_node)) is not None:
-                    kept[keyword] = value
+                if (cleaned := _CLEANERS[keyword](value, is_node)) is value:
+                    continue
             except FieldError as error:
                 raise error.inside(keyword) from None
-        elif keyword in _PLAIN_KEYWORDS:
-            raise wrong_kind(value, _PLAIN_KEYWORDS[keyword], keyword)
+        else:
+            cleaned = None
+        kept = schema.copy() if kept is schema else kept
+        if cleaned is None:
+            del kept[keyword]
+        else:
+            kept[keyword] = cleaned
     if is_node:
         _check_node(kept)
     return kept
@@ -87,13 +97,14 @@ def _check_node(node: Schema) -> None:
 def _properties(properties: Any, is_node: bool) -> dict[str, Schema] | None:
     if not isinstance(properties, dict):
         raise wrong_kind(properties, dict)
-    kept = {}
+    changed = {}
     for name, child in properties.items():
         try:
-            kept[name] = _clean({} if child is None else child, is_node)
+            if (cleaned := _clean({} if child is None else child, is_node)) is not child:
+                changed[name] = cleaned
         except FieldError as error:
             raise error.inside(name) from None
-    return kept or None
+    return properties | changed if changed else properties or None
 
 
 def _each(values: Any, clean: Callable[[Any], Any]) -> list[Any] | None:
@@ -105,7 +116,7 @@ def _each(values: Any, clean: Callable[[Any], Any]) -> list[Any] | None:
             kept.append(clean(value))
         except FieldError as error:
             raise error.inside(index) from None
-    return kept or None
+    return (values or None) if all(map(operator.is_, kept, values)) else kept
 
 
 def _bound(number: Any) -> float:

@@ -47,6 +47,12 @@ def yaml_objects(chunks: Iterator[bytes]) -> Iterator[tuple[Any, dict[str, Any] 
         raise CRDError("the YAML is nested too deeply") from None
 
 
+class _PlainScalars(dict[str, Any]):
+    def __missing__(self, text: str) -> Any:
+        value = self[text] = plain_scalar(text)
+        return value
+
+
 class _ChunkFile:
     """As much of a file as libyaml needs; it takes a chunk of any size."""
 
@@ -69,12 +75,15 @@ class _Builder:
         self._added_by_aliases = 0
         self._allowed = 0
         self._last_end: Any = None
+        # A CRD repeats its keywords, and its descriptions in each version. One copy will do.
+        self._plain = _PlainScalars()
+        self._quoted: dict[str, str] = {}
 
     def objects(self) -> Iterator[tuple[Any, dict[str, Any] | None]]:
         self._next()  # the start of the stream
         while type(self._next()) is not StreamEndEvent:
             self._anchors.clear()
-            self._allowed = self._added_by_aliases + ALIAS_LIMIT
+            self._begin_object()
             event = self._next()
             if type(event) is MappingStartEvent:
                 yield from self._document()
@@ -82,10 +91,15 @@ class _Builder:
                 yield from self._items({})
             self._next()  # the end of the document
 
+    def _begin_object(self) -> None:
+        self._allowed = self._added_by_aliases + ALIAS_LIMIT
+        self._plain.clear()
+        self._quoted.clear()
+
     def _document(self) -> Iterator[tuple[Any, dict[str, Any] | None]]:
         fields: dict[str, Any] = {}
         while type(event := self._next()) is not MappingEndEvent:
-            key = self._key(event)
+            key = _key(self._value(event), event)
             event = self._next()
             if key == "items" and type(event) is SequenceStartEvent and not event.anchor:
                 yield from self._items(fields)
@@ -95,17 +109,19 @@ class _Builder:
 
     def _items(self, fields: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
         while type(event := self._next()) is not SequenceEndEvent:
-            self._allowed = self._added_by_aliases + ALIAS_LIMIT
+            self._begin_object()
             yield self._value(event), fields
 
     def _value(self, event: Any) -> Any:
         kind = type(event)
+        if kind is ScalarEvent and event.anchor is None:
+            return self._scalar(event)
         if kind is AliasEvent:
             return self._alias(event)
         added_before = self._added_by_aliases
         if kind is ScalarEvent:
             self._last_end = event
-            value = _scalar(event)
+            value = self._scalar(event)
         else:
             value = self._mapping() if kind is MappingStartEvent else self._sequence()
         if event.anchor:
@@ -115,8 +131,12 @@ class _Builder:
 
     def _mapping(self) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
-        while type(event := self._next()) is not MappingEndEvent:
-            self._set(mapping, self._key(event), self._next())
+        next_event, value_of = self._next, self._value
+        while type(event := next_event()) is not MappingEndEvent:
+            if type(key := value_of(event)) is str and key != "<<":
+                mapping[key] = value_of(next_event())
+            else:
+                self._set(mapping, _key(key, event), next_event())
         self._last_end = event
         return mapping
 
@@ -126,15 +146,6 @@ class _Builder:
             sequence.append(self._value(event))
         self._last_end = event
         return sequence
-
-    def _key(self, event: Any) -> Any:
-        key = self._value(event)
-        if type(key) is str:
-            is_merge = key == "<<" and type(event) is ScalarEvent and event.implicit[0]
-            return _MERGE if is_merge else key
-        if isinstance(key, int | float):
-            return str(key).lower()
-        _refuse(event, "a key must be text, a number or a boolean")
 
     def _set(self, mapping: dict[str, Any], key: Any, event: Any) -> None:
         value = self._value(event)
@@ -156,13 +167,22 @@ class _Builder:
             _refuse(event, f"aliases expand to more than {ALIAS_LIMIT >> 20} MiB")
         return value
 
+    def _scalar(self, event: Any) -> Any:
+        text = event.value
+        try:
+            if event.tag is None:
+                return self._quoted.setdefault(text, text) if event.style else self._plain[text]
+            if event.tag == _TAG + "binary":
+                return base64.b64decode(text).decode(errors="replace")
+            return self._plain[text] if event.tag in _RESOLVED_TAGS else text
+        except ValueError as error:
+            _refuse(event, error)
 
-def _scalar(event: Any) -> Any:
-    try:
-        if event.tag is None:
-            return event.value if event.style else plain_scalar(event.value)
-        if event.tag == _TAG + "binary":
-            return base64.b64decode(event.value).decode(errors="replace")
-        return plain_scalar(event.value) if event.tag in _RESOLVED_TAGS else event.value
-    except ValueError as error:
-        _refuse(event, error)
+
+def _key(key: Any, event: Any) -> Any:
+    if type(key) is str:
+        is_merge = key == "<<" and type(event) is ScalarEvent and event.implicit[0]
+        return _MERGE if is_merge else key
+    if isinstance(key, int | float):
+        return str(key).lower()
+    _refuse(event, "a key must be text, a number or a boolean")
