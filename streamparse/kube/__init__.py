@@ -12,10 +12,11 @@ from streamparse.kube.errors import (
     Unauthorized,
     UnknownResource,
 )
+from streamparse.kube.events import Event
 from streamparse.kube.informer import Informer, Informers
 from streamparse.kube.keep import Digest, digest, metadata
 from streamparse.kube.listing import Listing
-from streamparse.kube.watch import Event, Watch
+from streamparse.kube.watch import Watch
 
 __all__ = [
     "ApiError",

@@ -53,7 +53,7 @@ class Expired(ApiError):
 _BY_STATUS = {401: Unauthorized, 403: Forbidden, 404: NotFound, 410: Expired}
 _ADVICE = {
     401: "; the credentials are missing, wrong or expired",
-    410: "; start again with a new list, or use an informer, which does so itself",
+    410: "; start again with a new list",
 }
 
 

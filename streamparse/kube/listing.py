@@ -9,6 +9,7 @@ import msgspec
 import msgspec.inspect
 
 import streamparse as sp
+from streamparse.kube.bodies import full_pieces
 from streamparse.kube.discovery import Resource
 from streamparse.kube.objects import decoder, misfit
 from streamparse.kube.query import Query
@@ -120,7 +121,7 @@ class _Pages:
         try:
             with (
                 self._query.list(self._params(token), self._stop) as response,
-                sp.select(response, paths) as matches,
+                sp.select(full_pieces(response), paths) as matches,
             ):
                 for name, _, value in matches:
                     if name == "item":

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -81,15 +81,17 @@ class Transport:
     ) -> Iterator[requests.Response]:
         """A successful response whose body is still unread. `action` words the error if not."""
         send = partial(self._send, action, path, params or {}, headers or {})
-        if stop is None:
-            with send() as response:
+        with (
+            _unless_stopped(send, stop) if stop else send() as response,
+            stop.interrupting(partial(_end_reading, response)) if stop else nullcontext(),
+        ):
+            try:
                 yield response
-        else:
-            with (
-                _unless_stopped(send, stop) as response,
-                stop.interrupting(partial(_end_reading, response)),
-            ):
-                yield response
+            except urllib3.exceptions.HTTPError as error:
+                # Its own message can quote the body.
+                silent = isinstance(error, urllib3.exceptions.TimeoutError)
+                what = f"was silent for {self._timeout[1]:g} s" if silent else "broke off"
+                raise requests.ConnectionError(f"cannot {action}: the answer {what}") from None
 
     def _send(
         self, action: str, path: str, params: Mapping[str, str | int], headers: Mapping[str, str]

@@ -5,19 +5,20 @@ import time
 from collections.abc import Generator
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Generic, NamedTuple, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 import msgspec
 
 import streamparse as sp
+from streamparse.kube.bodies import documents
 from streamparse.kube.errors import ApiError, ConfigError
+from streamparse.kube.events import Change, Event, Failure, line_decoder, object_of
 from streamparse.kube.listing import Listing
 from streamparse.kube.log import log
-from streamparse.kube.objects import decoder, identify
+from streamparse.kube.objects import identify, misfit
 from streamparse.kube.query import Query
 from streamparse.kube.retry import Backoff, is_transient, retrying
 from streamparse.kube.stop import Stop
-from streamparse.kube.transport import Status
 
 T = TypeVar("T")
 
@@ -25,18 +26,6 @@ T = TypeVar("T")
 _LIFETIME = (300, 600)
 # A connection that ends sooner, with nothing new, counts as a failure: else we would spin.
 _HEALTHY_SECONDS = 1.0
-
-
-class Event(NamedTuple, Generic[T]):
-    """`type` is ADDED, MODIFIED or DELETED."""
-
-    type: str
-    object: T
-
-
-class _WireEvent(msgspec.Struct, gc=False):
-    type: str
-    object: sp.Raw
 
 
 class Watch(Generic[T]):
@@ -82,16 +71,16 @@ class Changes(Generic[T]):
         self.has_worked = False
         self._query = query
         self._type = type
-        self._decode = decoder(type, query.resource)
+        self._decode = line_decoder(type)
         self._version = resource_version
-        self._latest: sp.Raw | None = None
+        self._latest: bytes | None = None
         self._connected_at: float | None = None
 
     @property
     def resource_version(self) -> str:
         # Read from the latest object only when asked for, which spares every event a parse.
         latest = self._latest
-        return self._version if latest is None else identify(latest).resource_version
+        return self._version if latest is None else identify(object_of(latest)).resource_version
 
     def read(self, existing: bool) -> Generator[Event[T], None, None]:
         try:
@@ -150,24 +139,26 @@ class Changes(Generic[T]):
             "allowWatchBookmarks": "true",
             "timeoutSeconds": random.randint(*_LIFETIME),
         }
-        stop, decode = self.stop, self._decode
-        with (
-            self._query.watch(params, stop) as response,
-            sp.items(response, "$", type=_WireEvent, multiple=True) as events,
-        ):
+        with self._query.watch(params, self.stop) as response:
             self.error, self._connected_at = None, time.monotonic()
-            for event in events:
-                if stop.requested:
+            for line in documents(response):
+                if self.stop.requested:
                     return
-                if event.type == "ERROR":
-                    status = msgspec.json.decode(event.object, type=Status)
-                    raise status.error(f"watch {self._query}")
-                if event.type == "BOOKMARK":
-                    self._latest = event.object
-                else:
-                    value = decode(event.object)
-                    self._latest = event.object
-                    yield Event(event.type, value)
+                try:
+                    event = self._decode(line)
+                except msgspec.ValidationError as error:
+                    reason = str(error).replace("`$.object", "`$")
+                    break
+                except msgspec.DecodeError as error:
+                    raise sp.ParseError(f"an event of {self._query}: {error}", 0) from None
+                if isinstance(event, Failure):
+                    raise event.object.error(f"watch {self._query}")
+                self._latest = line
+                if isinstance(event, Change):
+                    yield Event(event.verb, event.object)
+            else:
+                return
+        raise misfit(self._query.resource, bytes(object_of(line)), reason)
 
 
 def current_version(query: Query) -> str:

@@ -16,6 +16,11 @@ def thing(name, version, **fields):
     return {"kind": "Thing", "apiVersion": "v1", "metadata": metadata, **fields}
 
 
+def bulky(name, version):
+    """An object so long that the ones before it are read, even if it is cut."""
+    return thing(name, version, padding="x" * 200_000)
+
+
 def page(*items, version=1, **metadata):
     metadata = {"resourceVersion": str(version), **metadata}
     return json.dumps({"metadata": metadata, "items": items}).encode()
@@ -52,7 +57,7 @@ class Script:
         self.asked = []
         self.released = threading.Event()
         http.routes |= discovery(things="Thing") | {"/api/v1/things": self.answer}
-        self.cluster = kube.Cluster.from_url(http.url())
+        self.cluster = kube.Cluster.from_url(http.url(), timeout=20)
 
     def answer(self, handler):
         self.asked.append(dict(parse_qsl(urlsplit(handler.path).query)))

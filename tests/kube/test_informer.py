@@ -14,7 +14,7 @@ from streamparse import kube
 from streamparse.kube import backlog
 from tests.apiserver import CRDS, wait_until
 from tests.kube.objects import Collection, Journal, crd, encoded, noise
-from tests.kube.scripted import cut, discovery, line, page, status, thing
+from tests.kube.scripted import bulky, cut, discovery, line, page, status, thing
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 GONE = line("ERROR", {"code": 410})
@@ -202,7 +202,7 @@ def test_half_a_first_list_is_never_visible(script):
 
 
 def test_half_a_relist_deletes_nothing_and_is_not_synced(script):
-    things = [thing(name, 1) for name in "abcd"]
+    things = [bulky(name, 1) for name in "abcd"]
     half = page(*things, version=5).rpartition(b'{"kind"')[0]
     script.answers = [page(*things), GONE, *[cut(half)] * 8]
     cache = script.cluster.informer("things")

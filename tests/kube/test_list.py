@@ -12,7 +12,7 @@ import streamparse as sp
 from streamparse import kube
 from tests.apiserver import ApiServer
 from tests.kube.objects import Collection, encoded, noise
-from tests.kube.scripted import cut, page, status, thing
+from tests.kube.scripted import bulky, cut, page, status, thing
 
 
 @dataclass
@@ -198,7 +198,7 @@ def test_one_object_is_held_at_a_time(cluster, secrets):
 
 
 def test_a_repeated_page_may_be_shorter_than_before(script):
-    a, b, c, d = (thing(name, 1) for name in "abcd")
+    a, b, c, d = (bulky(name, 1) for name in "abcd")
     script.answers = [
         cut(page(a, b, c, d, version=7).rpartition(b'{"kind"')[0]),
         page(a, version=7, **{"continue": "more"}),
@@ -210,7 +210,7 @@ def test_a_repeated_page_may_be_shorter_than_before(script):
 
 
 def test_a_cut_before_the_snapshot_is_named_is_an_error(script):
-    script.answers = [cut(json.dumps({"items": [thing(n, 1) for n in "abc"]}).encode()[:-9])]
+    script.answers = [cut(json.dumps({"items": [bulky(n, 1) for n in "abc"]}).encode()[:-9])]
     with pytest.raises(requests.ConnectionError):
         list(script.cluster.list("things"))
     assert len(script.asked) == 1

@@ -183,3 +183,24 @@ def test_an_object_that_does_not_fit_is_not_passed_over(script):
     with pytest.raises(sp.ValidationError, match="Thing ns/a does not fit"):
         next(events)
     assert events.resource_version == "1"
+
+
+def test_a_line_that_is_not_json_is_an_error(script):
+    script.answers = [b'{"type":"ADDED","object":hunter2}\n']
+    with pytest.raises(sp.ParseError, match="an event of things: JSON is malformed") as raised:
+        next(script.cluster.watch("things", resource_version="1"))
+    assert "hunter2" not in str(raised.value)
+
+
+def test_version_zero_is_refused(script):
+    with pytest.raises(ValueError, match="no place to resume from"):
+        script.cluster.watch("things", resource_version="0")
+
+
+@pytest.mark.parametrize("size", [7, 100, 250, 10_000])
+def test_lines_that_a_proxy_has_regrouped(script, size):
+    sent = [thing(f"t{i}", i) for i in range(2, 40)]
+    body = b"".join(line("ADDED", obj) for obj in sent)
+    script.answers = [script.hang_after(*(body[i : i + size] for i in range(0, len(body), size)))]
+    events = script.cluster.watch("things", resource_version="1")
+    assert [event.object for event in islice(events, len(sent))] == sent

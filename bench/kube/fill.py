@@ -1,0 +1,76 @@
+"""Real servers full of objects. Their data stays in data/generated/ for the next run."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import requests
+
+from bench.inputs.cache import FOLDER
+from bench.kube import objects
+from tests.apiserver import CRDS, ApiServer
+from tests.kube.objects import crd
+
+PODS, SECRETS, EACH_KIND = 10_000, 1_000, 200
+
+# With these, etcd can replay all of history to a watch, until `compact` is called.
+_FLAGS = ("--watch-cache=false", "--etcd-compaction-interval=0")
+_CORE = f"/api/v1/namespaces/{objects.NAMESPACE}"
+
+
+@contextmanager
+def filled(name: str) -> Iterator[ApiServer]:
+    """A server with "pods", "secrets" or "kinds". A fill that was interrupted is taken up again."""
+    with ApiServer(FOLDER / f"apiserver-{name}", *_FLAGS) as server:
+        done = server.folder / "filled"
+        if not done.exists():
+            print(f"Creating the {name}. This takes a minute or two, once.", flush=True)
+            {"pods": _fill_pods, "secrets": _fill_secrets, "kinds": _fill_kinds}[name](server)
+            done.touch()
+        yield server
+
+
+def _fill_pods(server: ApiServer) -> None:
+    def create(pod: dict[str, Any]) -> None:
+        path = f"{_CORE}/pods"
+        if created := _create(server, path, pod):  # Creation drops the status.
+            status = f"{path}/{pod['metadata']['name']}/status?fieldManager=kubelet"
+            server.request("PUT", status, created | {"status": pod["status"]})
+
+    _in_parallel(create, islice(objects.pods(), PODS))
+
+
+def _fill_secrets(server: ApiServer) -> None:
+    for secret in islice(objects.secrets(), SECRETS):
+        _create(server, f"{_CORE}/secrets", secret)
+
+
+def _fill_kinds(server: ApiServer) -> None:
+    present = {item["spec"]["names"]["kind"] for item in server.get(CRDS)["items"]}
+    server.install_crds(*(crd(objects.GROUP, k) for k in objects.KINDS if k not in present))
+
+    def create(obj: dict[str, Any]) -> None:
+        plural = f"{obj['kind'].lower()}s"
+        _create(server, f"/apis/{objects.GROUP}/v1/namespaces/{objects.NAMESPACE}/{plural}", obj)
+
+    for kind in objects.KINDS:
+        _in_parallel(create, islice(objects.custom_objects(kind), EACH_KIND))
+
+
+def _create(server: ApiServer, path: str, obj: dict[str, Any]) -> dict[str, Any] | None:
+    """Returns None if the object is there already."""
+    assigned = ("uid", "resourceVersion", "creationTimestamp", "managedFields")
+    metadata = {name: value for name, value in obj["metadata"].items() if name not in assigned}
+    try:
+        return server.create(f"{path}?fieldManager=controller", obj | {"metadata": metadata})
+    except requests.HTTPError as error:
+        if error.response.status_code != 409:
+            raise
+        return None
+
+
+def _in_parallel(function: Callable[[Any], None], items: Iterable[Any]) -> None:
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(function, items))

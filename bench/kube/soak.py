@@ -1,0 +1,109 @@
+"""`python -m bench.kube.soak`: does an informer leak over many events and relists?"""
+
+import multiprocessing
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count
+from multiprocessing.connection import Connection
+
+import click
+import orjson
+
+from bench.kube.replay import replaying
+from streamparse import kube
+from streamparse.benchkit import Leaks, find_leaks
+from tests.apiserver import wait_until
+
+LIVE = 200
+EVENTS_PER_CONNECTION = 1000
+
+
+def thing(number: int, version: int) -> bytes:
+    """No name or label value ever comes back, so whatever remembers one shows as a leak."""
+    labels = {"app": "soak", "run": f"run-{number}"}
+    metadata = {"name": f"thing-{number}", "namespace": f"team-{number // 50}", "labels": labels}
+    metadata |= {"uid": str(number), "resourceVersion": str(version)}
+    return orjson.dumps({"kind": "Thing", "metadata": metadata, "spec": {"node": str(number)}})
+
+
+def churn() -> Iterator[tuple[str, int]]:
+    """About `LIVE` objects exist at any time."""
+    for number in count():
+        yield from (("ADDED", number), ("MODIFIED", number), ("DELETED", number - LIVE))
+
+
+def serve_rounds(pipe: Connection) -> None:
+    """Each round: the events asked for, over several connections, then a 410 and a new list."""
+    listed = [thing(number, 0) for number in range(-LIVE, 0)]
+    changes = enumerate(churn(), start=2)
+    left = 0
+
+    def watch(since: str) -> Iterator[bytes]:
+        nonlocal left
+        if not left:
+            pipe.send("waiting")
+            left = pipe.recv()
+        lines = []
+        for _ in range(min(left, EVENTS_PER_CONNECTION)):
+            version, (type, number) = next(changes)
+            lines.append(b'{"type":"%s","object":%s}\n' % (type.encode(), thing(number, version)))
+        left -= len(lines)
+        if not left:
+            newest = version // 3
+            listed[:] = [thing(number, version) for number in range(newest - LIVE + 5, newest)]
+            lines.append(b'{"type":"ERROR","object":{"code":410}}\n')
+        yield b"".join(lines)
+
+    with replaying({"Thing": listed}, watch) as url:
+        pipe.send(url)
+        multiprocessing.parent_process().join()
+
+
+@contextmanager
+def server_process() -> Iterator[Connection]:
+    """In a process of its own, the server's memory, threads and sockets are not counted."""
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("spawn").Process(target=serve_rounds, args=(theirs,))
+    process.start()
+    theirs.close()
+    try:
+        yield ours
+    finally:
+        process.kill()
+        process.join()
+
+
+def soak(events: int, relists: int) -> tuple[Leaks, int]:
+    """What grew, and how many times the handler was called."""
+    calls = count()
+    with server_process() as pipe, kube.Cluster.from_url(pipe.recv()) as cluster:
+        cache = cluster.informer(
+            "things",
+            indexes={"node": lambda obj: obj["spec"]["node"]},
+            on_change=lambda key, old, new: next(calls),
+            resync=0.5,
+        )
+        pipe.recv()
+
+        def one_round() -> None:
+            pipe.send(events // relists)
+            pipe.recv()  # The informer has listed again, and is waiting on a new watch.
+            cache.wait_handled()
+            wait_until(lambda: all(t.name != "streamparse request" for t in threading.enumerate()))
+
+        return find_leaks(one_round, relists), next(calls)
+
+
+@click.command()
+@click.option("--events", default=1_000_000, show_default=True)
+@click.option("--relists", default=100, show_default=True)
+def main(events: int, relists: int) -> None:
+    """Fails if the heap grows by 1 MiB, or threads or sockets grow at all."""
+    leaks, calls = soak(events, relists)
+    print(f"After {events:,} events, {relists} relists and {calls:,} calls of the handler, {leaks}")
+    leaks.assert_none(slack=2**20)
+
+
+if __name__ == "__main__":
+    main()
