@@ -10,7 +10,7 @@ import msgspec
 import streamparse as sp
 from streamparse.openapi.definitions import definition_name
 from streamparse.openapi.dialects import GROUP_VERSION_KIND
-from streamparse.openapi.document import encode
+from streamparse.openapi.document import named
 from streamparse.openapi.entries import DEFINITIONS, PARAMETERS, PATHS, Entries, Entry, Section
 from streamparse.openapi.errors import DocumentError
 from streamparse.openapi.paths import crd_of_path
@@ -50,7 +50,7 @@ class Base:
             owner = _owner(entry)
             if owner is None and entry.section in self.names:
                 self.names[entry.section].add(entry.name)
-            member = encode(entry.name) + b":" + entry.text
+            member = named(entry.name, entry.text)
             runs = self._runs[entry.section]
             if runs and runs[-1][0] == owner and runs[-1][1].end == blob.size:
                 runs[-1] = owner, runs[-1][1]._replace(end=blob.append(b"," + member).end)

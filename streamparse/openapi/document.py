@@ -1,6 +1,7 @@
 """One finished version of an OpenAPI document, as a list of the stored pieces that spell it."""
 
 import hashlib
+import json
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
@@ -25,11 +26,18 @@ def encode_members(members: dict[str, Any]) -> bytes:
     return encode(members)[1:-1]
 
 
+def named(name: str, value: bytes) -> bytes:
+    """One member of an object. Unlike `encode`, `json` can write whatever a base may hold."""
+    return b"%b:%b" % (json.dumps(name).encode(), value)
+
+
 def lay_out(header: dict[str, Any], sections: dict[tuple[str, ...], list[Part]]) -> list[Part]:
     """An object with the members of `header`, and at each section's path an object of its runs."""
     names = dict.fromkeys(section[0] for section in sections)
     members: list[list[Part]] = [
-        [encode(name) + b":" + encode(value)] for name, value in header.items() if name not in names
+        [named(name, json.dumps(value, separators=(",", ":")).encode())]
+        for name, value in header.items()
+        if name not in names
     ]
     for name in names:
         if (name,) in sections:
@@ -37,7 +45,7 @@ def lay_out(header: dict[str, Any], sections: dict[tuple[str, ...], list[Part]])
         else:
             inner = {section[1:]: runs for section, runs in sections.items() if section[0] == name}
             value = lay_out(header.get(name, {}), inner)
-        members.append([encode(name) + b":", *value])
+        members.append([named(name, b""), *value])
     return _braced(members)
 
 

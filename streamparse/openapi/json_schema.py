@@ -4,7 +4,7 @@ They aim at the server's verdict on creating a resource with strict field valida
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ _NAME = {"maxLength": 253, "pattern": rf"^({_LABEL}(\.{_LABEL})*)?$"}
 _KEY = rf"^({_LABEL}(\.{_LABEL})*/)?{_LABEL_TEXT}$"
 
 
-def write_schemas(crds: Iterable[Mapping[str, Any]], folder: str | os.PathLike[str]) -> list[Path]:
+def write_schemas(crds: Iterable[dict[str, Any]], folder: str | os.PathLike[str]) -> list[Path]:
     """Write `GROUP/kind_version.json` in `folder` for each served version, and return the paths.
 
     Holds one CRD at a time. Raises CRDError for a broken one, and NameConflict for one with
@@ -46,7 +46,7 @@ def write_schemas(crds: Iterable[Mapping[str, Any]], folder: str | os.PathLike[s
     claims = Claims()
     written: dict[Path, str] = {}
     for crd in crds:
-        resource, versions = parse_crd(dict(crd))
+        resource, versions = parse_crd(crd)
         claims.grant(resource)
         for version in versions:
             path = Path(folder, resource.group, f"{resource.kind.lower()}_{version.name}.json")

@@ -75,7 +75,9 @@ class _Merger:
             raise DocumentError("there is nothing to merge: give at least one document")
         document = self._first.header
         for section in self._catalog.merged.sections():
-            holder = document.setdefault(section[0], {}) if len(section) > 1 else document
+            holder = document
+            if len(section) > 1:
+                holder = document[section[0]] = document.get(section[0]) or {}
             holder[section[-1]] = sp.Object(self._members(section))
         return document
 

@@ -23,7 +23,7 @@ _JSON_PATHS = {"items": "$.items[*]"} | {
 }
 
 # Each object, and if it is an item of a list, those of the list's fields that came before it.
-_Objects = Iterator[tuple[Any, dict[str, Any] | None]]
+_Objects = Iterator[tuple[Any, dict[str, Any]]]
 
 
 def read_crds(*sources: sp.Source) -> Generator[dict[str, Any], None, None]:
@@ -90,20 +90,24 @@ def _json_objects(chunks: Iterator[bytes]) -> _Objects:
                 yield value, fields
             else:
                 fields[name] = value
-        yield fields, None
+        yield fields, {}
 
 
-def _pick(manifest: Any, around: dict[str, Any] | None) -> Iterator[dict[str, Any]]:
+def _pick(manifest: Any, around: dict[str, Any]) -> Iterator[dict[str, Any]]:
     if not isinstance(manifest, dict):
         return
     if isinstance(manifest.get("items"), list):
         for item in manifest["items"]:
             yield from _pick(item, manifest)
         return
-    if "kind" not in manifest and around is not None and _is_bare_crd(manifest, around):
+    if "kind" not in manifest and _is_bare_crd(manifest, around):
         version = {"apiVersion": around["apiVersion"]} if "apiVersion" in around else {}
         manifest = {**version, "kind": KIND, **manifest}
-    if manifest.get("kind") == KIND and condition(manifest, "Established") is not False:
+    # The second test lets a misspelt kind be an error, where it would be passed over.
+    is_crd = manifest.get("kind") == KIND or (
+        str(manifest.get("apiVersion")).startswith("apiextensions.k8s.io/") and "spec" in manifest
+    )
+    if is_crd and condition(manifest, "Established") is not False:
         yield manifest
 
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 import msgspec
 
 import streamparse as sp
+from streamparse.openapi.document import named
 from streamparse.openapi.entries import Target
 
 # From a reference as a JSON string, quotes included, to what should stand in its place.
@@ -104,9 +105,7 @@ def _map_members(text: bytes, convert: Callable[[str, bytes], bytes]) -> bytes:
     new = {name: convert(name, value) for name, value in old.items()}
     if new == old:
         return text
-    return b"{%b}" % b",".join(
-        b"%b:%b" % (json.dumps(name).encode(), value) for name, value in new.items()
-    )
+    return b"{%b}" % b",".join(map(named, new, new.values()))
 
 
 def _members(text: bytes) -> dict[str, bytes]:

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -69,7 +69,7 @@ class Spec:
     def __contains__(self, name: object) -> bool:
         return name in self._shares
 
-    def add(self, crd: Mapping[str, Any]) -> None:
+    def add(self, crd: dict[str, Any]) -> None:
         """Add a CRD, or replace the one of the same name. `crd` is neither changed nor kept.
 
         Raises CRDError if it is broken, and NameConflict if another CRD of its group holds one of
@@ -88,9 +88,9 @@ class Spec:
             self._claims.release(name)
             self._drop(name)
 
-    def encode(self, crd: Mapping[str, Any]) -> Share:
+    def encode(self, crd: dict[str, Any]) -> Share:
         """Do the work of `add` without changing any document, for `replace_all`."""
-        resource, versions = parse_crd(dict(crd))
+        resource, versions = parse_crd(crd)
         blob = Blob(self._store)
         try:
             v2, v3 = (

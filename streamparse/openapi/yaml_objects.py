@@ -34,8 +34,8 @@ _RESOLVED_TAGS = {_TAG + name for name in ("bool", "float", "int", "null")}
 _MERGE = object()
 
 
-def yaml_objects(chunks: Iterator[bytes]) -> Iterator[tuple[Any, dict[str, Any] | None]]:
-    """Yield `(document, None)`, and for each item of a list `(item, the list's fields so far)`."""
+def yaml_objects(chunks: Iterator[bytes]) -> Iterator[tuple[Any, dict[str, Any]]]:
+    """Yield `(document, {})`, and for each item of a list `(item, the list's fields so far)`."""
     try:
         yield from _Builder(chunks).objects()
     except MarkedYAMLError as error:
@@ -79,7 +79,7 @@ class _Builder:
         self._plain = _PlainScalars()
         self._quoted: dict[str, str] = {}
 
-    def objects(self) -> Iterator[tuple[Any, dict[str, Any] | None]]:
+    def objects(self) -> Iterator[tuple[Any, dict[str, Any]]]:
         self._next()  # the start of the stream
         while type(self._next()) is not StreamEndEvent:
             self._anchors.clear()
@@ -96,7 +96,7 @@ class _Builder:
         self._plain.clear()
         self._quoted.clear()
 
-    def _document(self) -> Iterator[tuple[Any, dict[str, Any] | None]]:
+    def _document(self) -> Iterator[tuple[Any, dict[str, Any]]]:
         fields: dict[str, Any] = {}
         while type(event := self._next()) is not MappingEndEvent:
             key = _key(self._value(event), event)
@@ -105,7 +105,7 @@ class _Builder:
                 yield from self._items(fields)
             else:
                 self._set(fields, key, event)
-        yield fields, None
+        yield fields, {}
 
     def _items(self, fields: dict[str, Any]) -> Iterator[tuple[Any, dict[str, Any]]]:
         while type(event := self._next()) is not SequenceEndEvent:

@@ -173,6 +173,11 @@ def test_v3():
     }
 
 
+def test_a_first_document_without_sections():
+    second = {"openapi": "3.0.0", "paths": {"/a": {}}, "components": {"schemas": {"A": STRING}}}
+    assert merged({"openapi": "3.0.0", "paths": None, "components": None}, second) == second
+
+
 def test_a_security_scheme_that_differs_is_reported():
     first, second = (v2({}, securityDefinitions={"key": {"in": at}}) for at in ("header", "query"))
     with pytest.warns(openapi.MergeWarning, match="other security schemes.*: key"):

@@ -34,6 +34,7 @@ LAYOUTS = {
     "list": [{"apiVersion": "v1", "kind": "List", "items": [KITE, SERVICE, YOYO]}],
     "typed list": [CRD_LIST | {"items": [bare(KITE), bare(YOYO)]}],
     "lists in a list": [{"kind": "List", "items": [KITE, CRD_LIST | {"items": [bare(YOYO)]}]}],
+    "items cut from a typed list": [bare(KITE), bare(SERVICE), bare(YOYO)],
     "other lists": [{"kind": "PodList", "items": [bare(SERVICE)]}, {"items": None}, KITE, YOYO],
 }
 WRITERS = {
@@ -126,6 +127,7 @@ def alias_bomb():
         ("a: b\nc: d: e", "line 2: not YAML: mapping values are not allowed in this context"),
         ("a: \udcff", "not YAML: unacceptable character"),
         (json.dumps(KITE)[:-1], "at byte"),
+        (json.dumps(KITE | {"kind": "CRD"}), "kind must be CustomResourceDefinition, not CRD"),
         (
             yaml.safe_dump(KITE | {"apiVersion": "apiextensions.k8s.io/v1beta1"}),
             "kites.toys.example.com: apiVersion must be apiextensions.k8s.io/v1, not "

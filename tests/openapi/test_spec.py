@@ -31,7 +31,7 @@ BASE = {
         "com.example.toys.v1.Kite": {"description": "Not a custom resource."},
         "com.example.toys.v1.Kite_v2": {},
     },
-    "x-before": [1, {"paths": 2}],
+    "x-before": [10**30, float("inf"), {"paths": 2}],
     "paths": {"/healthz": {"get": {}}, "/apis/apps/v1/deployments": {}},
     "responses": {},
     "info": {"title": "é", "version": "1"},
