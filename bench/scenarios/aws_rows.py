@@ -12,7 +12,7 @@ rows.contender("streamparse", budget={"rss": 96 * MiB})(aws.prices)
 rows.contender("ijson", target=1.6)(peers.rows_with_ijson)
 
 
-@rows.contender("ijson, cut by indentation")
+@rows.contender("ijson pre-cut")
 def with_cut_ijson(path):
     return peers.rows_with_ijson(path, peers.sections_cut_for_ijson)
 

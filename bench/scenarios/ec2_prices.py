@@ -29,7 +29,7 @@ def with_orjson(path):
     return peers.prices_of_loaded(peers.load_with_orjson(path))
 
 
-@prices.contender("ijson, cut by indentation")
+@prices.contender("ijson pre-cut")
 def with_cut_ijson(path):
     return peers.prices_with_ijson(path, peers.sections_cut_for_ijson)
 

@@ -4,7 +4,7 @@ import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -55,7 +55,10 @@ def _checksum(body: bytes) -> bytes:
     return b"%08x" % zlib.crc32(body)
 
 
-def _user_folder() -> str:
+def _user_folder() -> str | Literal[False]:
     from platformdirs import user_cache_dir
 
-    return user_cache_dir("streamparse", appauthor=False)
+    try:
+        return user_cache_dir("streamparse", appauthor=False)
+    except RuntimeError:  # A container's user may have no home.
+        return False

@@ -25,8 +25,8 @@ def to_download(region: Regions) -> list[str]:
     if regions := named(default_region() if region is None else region):
         return regions
     raise SelectionError(
-        "no source and no region: give a file or a URL, name a region (region= or --region), "
-        "or set AWS_REGION or AWS_DEFAULT_REGION"
+        "no source and no region: give a source (- for stdin, on the command line), "
+        "name a region (region= or --region), or set AWS_REGION or AWS_DEFAULT_REGION"
     )
 
 

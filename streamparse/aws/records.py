@@ -32,7 +32,7 @@ AnyRate = TypeVar("AnyRate", bound=Rate)
 
 
 class Term(msgspec.Struct, Generic[AnyRate], rename="camel", gc=False):
-    price_dimensions: dict[str, AnyRate]
+    price_dimensions: dict[str, AnyRate] = {}
 
     def tiers(self) -> list[tuple[str, AnyRate]]:
         """Each rate with its code, lowest tier first: files list them in any order."""

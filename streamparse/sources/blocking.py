@@ -59,9 +59,10 @@ def chunks(
         with open_path(source) as file:
             stream = iter(partial(file.read, CHUNK_SIZE), b"")
             yield from expanded(stream, file if file.seekable() else None)
+    elif isinstance(source, (io.BufferedReader, io.BytesIO)) and source.seekable():
+        yield from expanded(read_file(source), source, source.tell())
     else:
-        on_disk = isinstance(source, (io.BufferedReader, io.BytesIO)) and source.seekable()
-        yield from expanded(_read_borrowed(source), source if on_disk else None)  # type: ignore[arg-type]
+        yield from expanded(_read_borrowed(source))
 
 
 def _read_borrowed(source: Any) -> Iterator[bytes]:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -34,9 +35,9 @@ def format_of(head: bytes) -> str | None:
 
 
 def expanded(
-    stream: Iterator[bytes], file: IO[bytes] | None = None, layers: int = 0
+    stream: Iterator[bytes], file: IO[bytes] | None = None, start: int = 0, layers: int = 0
 ) -> Generator[bytes, None, None]:
-    """Pass a stream on, decompressed if need be. `file` is its origin, if that can seek."""
+    """Pass a stream on, decompressed if need be. It is `file` from `start`, if that can seek."""
     head = next(stream, b"")
     if not head:
         return
@@ -46,7 +47,10 @@ def expanded(
         if name := format_of(head):
             if layers == _MAX_LAYERS:
                 raise SourceError(f"the input is compressed more than {_MAX_LAYERS} times over")
-            with closing(_expand(name, chain([head], stream), file)) as inner:
+            inner = _expand(name, chain([head], stream), file)
+            if name == "gzip" and file:
+                inner = _up_to_the_cut(inner, file, start)
+            with closing(inner):
                 yield from expanded(inner, layers=layers + 1)
             return
     yield head
@@ -103,6 +107,25 @@ def _expand(
     # The bzip2, xz and zstd readers take a damaged later stream for the end of the file.
     if name != "zip" and not compressed.ended:
         raise SourceError(f"the {name} data is damaged after {offset} bytes of content")
+
+
+def _up_to_the_cut(
+    fast: Generator[bytes, None, None], file: IO[bytes], start: int
+) -> Generator[bytes, None, None]:
+    """The fast gzip reader drops its last buffer at a cut, so the slow one reads that again.
+
+    The last lines of a log whose writer was killed are the ones that its reader wants.
+    """
+    try:
+        yield from fast
+        return
+    except TruncatedError as cut:
+        delivered = cut.offset
+    file.seek(start)
+    for chunk in _expand("gzip", iter(partial(file.read, CHUNK_SIZE), b""), None):
+        if delivered < len(chunk):
+            yield chunk[max(delivered, 0) :]
+        delivered -= len(chunk)
 
 
 def _open_stream(name: str, compressed: Any, *, live: bool) -> Any:

@@ -42,8 +42,7 @@ def read_file(file: Any) -> Iterator[bytes]:
     if isinstance(file, io.TextIOBase):
         # On a pipe, `read` would wait for a full chunk; `readline` waits only for the line.
         read = partial(file.read if file.seekable() else file.readline, TEXT_CHUNK_SIZE)
-    elif getattr(type(file), "read1", io.BufferedIOBase.read1) is not io.BufferedIOBase.read1:
-        # Asked of the class: a wrapper that forwards unknown names must not be read past.
+    elif _has_read1(file):
         read = partial(file.read1, CHUNK_SIZE)
     offset = 0
     while piece := read():
@@ -58,6 +57,13 @@ def read_file(file: Any) -> Iterator[bytes]:
     client = sys.modules.get("http.client")
     if client and isinstance(file, client.HTTPResponse) and file.length:
         raise TruncatedError(f"the HTTP body ends {file.length} bytes short", offset)
+
+
+def _has_read1(file: object) -> bool:
+    # Asked of the class: a wrapper that forwards unknown names must not be read past.
+    method = getattr(type(file), "read1", io.BufferedIOBase.read1)
+    # The base class's only raises, as does that of a SpooledTemporaryFile of text.
+    return method is not io.BufferedIOBase.read1 and not hasattr(file, "encoding")
 
 
 def _is_unread_utf8(file: io.TextIOWrapper) -> bool:

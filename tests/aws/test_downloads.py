@@ -221,6 +221,17 @@ def test_a_cache_that_cannot_be_written_is_harmless(mirror, tmp_path, cached):
     assert cached() == []
 
 
+def test_a_user_with_no_home_has_no_cache(mirror, monkeypatch, tmp_path):
+    mirror.publish(REGION, DATA)
+    for name in ("STREAMPARSE_CACHE_DIR", "XDG_CACHE_HOME", "HOME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    assert prices() == OFFER.prices
+    with pytest.raises(aws.NotCached):
+        prices(offline=True)
+
+
 def test_processes_that_start_at_once(mirror, cached):
     mirror.publish(REGION, DATA)
     command = [sys.executable, "-m", "streamparse", "ec2", "prices", "--region", REGION]

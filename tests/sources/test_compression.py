@@ -82,6 +82,15 @@ def test_a_missing_last_byte_is_a_truncation(name, as_source):
         list(sp.chunks(as_source(STREAMS[name](DATA)[:-1])))
 
 
+@pytest.mark.parametrize("data", [b"1\n", DATA], ids=["small", "large"])
+def test_all_that_was_flushed_before_a_cut_is_delivered(data, as_source):
+    compressor, seen = zlib.compressobj(wbits=31), []
+    archive = compressor.compress(data) + compressor.flush(zlib.Z_SYNC_FLUSH)
+    with pytest.raises(sp.TruncatedError) as cut:
+        seen.extend(sp.chunks(as_source(archive)))
+    assert (b"".join(seen), cut.value.offset) == (data, len(data))
+
+
 @pytest.mark.parametrize("name", FORMATS)
 def test_damage_is_an_error(name, as_source):
     archive = bytearray(FORMATS[name](DATA))

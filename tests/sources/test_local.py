@@ -66,11 +66,16 @@ def test_every_source_gives_the_same_small_chunks_and_stays_open(kind, path):
         source.close()
 
 
-def test_a_memory_map_and_a_temporary_file(path):
+def test_a_memory_map(path):
     with open(path, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
         assert b"".join(sp.chunks(mapped)) == DATA
-    with tempfile.NamedTemporaryFile() as file:
-        file.write(DATA)
+
+
+@pytest.mark.parametrize("make", [tempfile.NamedTemporaryFile, tempfile.SpooledTemporaryFile])
+@pytest.mark.parametrize("encoding", [None, "utf-8"])
+def test_temporary_files(make, encoding):
+    with make(mode="w+" if encoding else "w+b", encoding=encoding) as file:
+        file.write(TEXT if encoding else DATA)
         file.seek(0)
         assert b"".join(sp.chunks(file)) == DATA
 
