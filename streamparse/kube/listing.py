@@ -152,7 +152,8 @@ def _reading(type: Any, resource: Resource) -> tuple[Any, Callable[[Any], Any] |
     decode = decoder(type, resource)
 
     def finish(item: sp.Raw) -> Any:
-        data = bytes(item)
-        return decode(data if data.startswith((b'{"kind"', b'{"apiV')) else opening + data[1:])
+        data = memoryview(item)
+        has_kind = data[:7] in (b'{"kind"', b'{"apiVe')
+        return decode(item if has_kind else b"".join((opening, data[1:])))
 
     return sp.Raw, finish
