@@ -18,7 +18,7 @@ _TENANCIES = ("Shared", "Dedicated", "Host")
 
 @dataclass(frozen=True, slots=True)
 class InstancePrice:
-    """The price of an hour. `region` is None in files before 2019, which name only a location."""
+    """The price of an hour. `region` is None in old files, which name only a location."""
 
     instance_type: str
     region: str | None

@@ -174,9 +174,10 @@ class _Skipped(msgspec.Struct, gc=False):
 
 
 def _term_paths(wanted: str | None, terms_type: Any) -> dict[str, Any]:
-    if wanted is None:
-        return {"terms": ("$.terms.*.*", terms_type)}
     # A section that is named is entered at once; one under a wildcard only after its first MiB.
+    if wanted is None:
+        naming = {kind: (f"$.terms.{kind}[0]", terms_type) for kind in TERM_KINDS}  # never match
+        return {"terms": ("$.terms.*.*", terms_type), **naming}
     return {
         kind: (f"$.terms.{kind}.*", terms_type if kind == wanted else _Skipped)
         for kind in (*TERM_KINDS, "savingsPlan")
