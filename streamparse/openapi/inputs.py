@@ -12,6 +12,8 @@ from urllib.parse import urlsplit
 
 import streamparse as sp
 
+# The reader is fastest when a chunk holds several members, and a schema takes tens of kilobytes.
+_CHUNK_SIZE = 192 << 10
 _MANIFEST_FILE = re.compile(r"[^.].*\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
 
 
@@ -43,12 +45,23 @@ def _leads_back(folder: Path) -> bool:
 
 def utf8_chunks(source: sp.Source) -> Generator[bytes, None, None]:
     """A source without its byte order mark. The first chunk is enough to tell JSON from YAML."""
-    with closing(sp.chunks(source)) as chunks:
-        head = b""
-        while len(head) < 1024 and (chunk := next(chunks, b"")):
-            head += chunk
+    with closing(sp.chunks(source)) as small:
+        chunks = _joined(small)
+        head = next(chunks, b"")
         whole = chain([head], chunks)
         if (encoding := json.detect_encoding(head)) == "utf-8":
             yield from whole
         else:
             yield from map(str.encode, codecs.iterdecode(whole, encoding))
+
+
+def _joined(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    pieces, size = [], 0
+    for chunk in chunks:
+        pieces.append(chunk)
+        size += len(chunk)
+        if size >= _CHUNK_SIZE:
+            yield b"".join(pieces)
+            pieces, size = [], 0
+    if pieces:
+        yield b"".join(pieces)
