@@ -11,6 +11,7 @@ from streamparse.benchkit import OverBudget
 from streamparse.benchkit.figures import SLACK
 from streamparse.benchkit.fixture import Kit, bytes_in
 from streamparse.benchkit.jobs import Job
+from streamparse.benchkit.results import Result
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
                     kit.memory(_job(contender, value), actual_size, heap=heap)
 
     for contender in contenders:
-        _check_gates(kit, contender)
+        _check_gates(result, contender, growth="growth" in plan.passes)
     if scenario.check:
         scenario.check(result)
 
@@ -68,11 +69,12 @@ def _other_sizes(
     return {other: chosen for other, chosen in sizes.items() if chosen}
 
 
-def _check_gates(kit: Kit, contender: Contender) -> None:
-    entry = kit.result.entry(contender.name)
+def _check_gates(result: Result, contender: Contender, growth: bool) -> None:
+    entry = result.entry(contender.name)
     try:
-        entry.memory[kit.result.size].assert_within(**contender.budget)
-        if contender.flat and entry.growth:
+        entry.memory[result.size].assert_within(**contender.budget)
+        if contender.flat and growth:
+            assert entry.growth, "memory cannot be shown to be flat: the input has only one size"
             entry.growth.assert_flat(SLACK if contender.slack is None else contender.slack)
     except OverBudget as error:
         raise OverBudget(f"{contender.name}: {error}") from None

@@ -19,7 +19,7 @@ def tenth(part, size):
     return one_huge(part, size // 10)
 
 
-def holds_little_and_gives_it_back(result):
+def holds_at_most_three_copies(result):
     memories = result.memories()
     if ALONE not in memories:
         return
@@ -32,7 +32,6 @@ def holds_little_and_gives_it_back(result):
         f"{memory_text(kept_alone)} after json.loads."
     )
     ours.assert_within(extra_rss=alone.extra_rss + 3 * result.size + MiB)
-    assert kept <= kept_alone + 4 * MiB
 
 
 item = Scenario(
@@ -44,7 +43,7 @@ item = Scenario(
         "string": partial(one_huge, "string"),
         "string-tenth": partial(tenth, "string"),
     },
-    check=holds_little_and_gives_it_back,
+    check=holds_at_most_three_copies,
 )
 
 # The parser outlives the call, so that the RSS afterwards counts whatever it still holds.
@@ -65,3 +64,9 @@ def pushed(path):
 def decoded(text):
     """Its extra RSS is the size of the decoded value."""
     return json.loads(text)["items"]
+
+
+def test_huge_item_is_given_back(benchkit, pytestconfig):
+    """Gated on the heap, since glibc keeps tens of MiB of freed memory resident for reuse."""
+    path = one_huge("string", pytestconfig.option.bench_size)
+    benchkit.find_leaks(partial(pushed, path), times=1, warmup=0).assert_none(slack=MiB // 2)

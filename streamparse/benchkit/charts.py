@@ -21,7 +21,7 @@ def bar_chart(result: Result) -> str:
     rss = {name: memory.peak_rss for name, memory in result.memories().items()}
     times = result.times()
     names = [name for name in times if name in rss or not rss]
-    left = 32 + 7.2 * min(max(map(len, names)), 40)
+    left = 42 + 7.2 * min(max(map(len, names)), 40)
     clock = "CPU time" if result.clock == "cpu" else "Wall time"
     panels: list[tuple[str, Mapping[str, float], Callable[[float], str]]]
     panels = [(clock, times, time_text)]
@@ -108,7 +108,7 @@ def _text(
 
 def _svg(title: str, height: int, parts: Iterable[str]) -> str:
     opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" height="{height}" '
         'role="img" font-family="system-ui, Helvetica, Arial, sans-serif">'
     )
     paper = f'<rect width="{WIDTH}" height="{height}" rx="6" fill="#fff"/>'

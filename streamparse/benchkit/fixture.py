@@ -62,7 +62,7 @@ class Kit:
         """As `streamparse.benchkit.find_leaks`, after one step for pytest-benchmark to time."""
         self._loop(lambda: None, lambda: finish(Job.of(step, ()).start()), 1)
         leaks = find_leaks(step, times, warmup=warmup)
-        self.result.notes.append(f"In {times:,} steps, {str(leaks).splitlines()[0]}.")
+        self.result.notes.append(f"After step {times:,}, {str(leaks).splitlines()[0]}.")
         return leaks
 
     def time(self, jobs: Sequence[Job], answer: Answer | None = None) -> dict[str, Timing]:

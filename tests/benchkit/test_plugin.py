@@ -53,7 +53,7 @@ def test_the_run_ends_with_a_table_for_each_test(run):
     assert "geometric mean" in summary
     assert "test_growth, 5 KB" in summary
     assert "test_growth (2), 1 MB" in summary
-    assert "In 10 steps, the heap grew by" in summary
+    assert "After step 10, the heap grew by" in summary
 
 
 def test_a_budget_fails_its_test(run):

@@ -3,6 +3,8 @@
 import json
 import re
 import shutil
+import subprocess
+import sys
 
 import pytest
 
@@ -27,6 +29,9 @@ over.contender("json.load", budget={"heap": 1024})(loaded)
 wrong = Scenario("wrong", "", ROWS.file)
 wrong.contender("json.load")(loaded)
 wrong.contender("short")(lambda path: loaded(path)[:-1])
+
+fixed = Scenario("fixed", "", lambda size: b"[]")
+fixed.contender("json.loads", flat=True)(json.loads)
 
 def served(size):
     yield size
@@ -59,7 +64,8 @@ def test_gates_fail_on_memory_and_answers_but_not_on_time(project):
     assert "AnswersDiffer: short gave" in output
     assert "1000x MISSED" in output
     assert "torn down" in output
-    assert "3 failed, 1 passed" in output
+    assert "the input has only one size" in output
+    assert "4 failed, 1 passed" in output
 
 
 def test_the_example_runs_under_benchmark_only_and_not_otherwise(project):
@@ -91,3 +97,13 @@ def test_a_generator_that_fails_leaves_nothing_in_the_cache(tmp_path, monkeypatc
     with pytest.raises(KeyboardInterrupt):
         cache.cached("cut.json", chunks)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_survey_ends_with_the_worst_ratios(project):
+    shutil.copytree(ROOT / "tests", project / "tests")
+    narrowed = ["--sizes", "1KB", "--inputs", "crlf", "--interfaces", "items", "gzip", "http"]
+    command = [sys.executable, "-m", "bench.survey", *narrowed]
+    worst = subprocess.check_output(command, cwd=project, text=True).split("Worst against")[1]
+    ratios = [float(line.split()[-2].rstrip("x")) for line in worst.strip().splitlines()[2:]]
+    assert len(ratios) == 3
+    assert ratios == sorted(ratios)
