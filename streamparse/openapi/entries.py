@@ -29,6 +29,8 @@ SECTIONS: tuple[Section, ...] = (
     *(("components", name) for name in _COMPONENTS.split()),
 )
 _QUERIES = {str(number): sp.format_path(section) + ".*" for number, section in enumerate(SECTIONS)}
+# The header is held whole. Without a bound, any huge file given by mistake would be.
+_HEADER_LIMIT = 16 << 20
 
 
 class Entry(NamedTuple):
@@ -76,6 +78,11 @@ class Entries:
                 for chunk in chunks:
                     self._unclaimed += chunk
                     yield from parser.feed(chunk)
+                    if parser.settled - self._offset > _HEADER_LIMIT:
+                        raise DocumentError(
+                            f"{self.label}: not OpenAPI: over {_HEADER_LIMIT >> 20} MiB of it is "
+                            "outside paths, definitions and components"
+                        )
             yield from parser.close()
         except (sp.ParseError, UnicodeError) as error:
             raise DocumentError(f"{self.label}: not JSON: {error}") from error

@@ -31,16 +31,20 @@ def files_in(source: sp.Source) -> Iterator[sp.Source]:
     if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):
         yield source
         return
-    for entry in sorted(Path(source).iterdir()):
+    # A server does this several times a second, and pathlib would take most of that time.
+    with os.scandir(source) as listing:
+        entries = sorted(listing, key=lambda entry: entry.name)
+    for entry in entries:
+        path = entry.name if os.fspath(source) == os.curdir else entry.path
         if not entry.is_dir():
             if _MANIFEST_FILE.fullmatch(entry.name):
-                yield entry
-        elif not entry.name.startswith(".") and not _leads_back(entry):
-            yield from files_in(entry)
+                yield path
+        elif not entry.name.startswith(".") and not (entry.is_symlink() and _leads_back(path)):
+            yield from files_in(path)
 
 
-def _leads_back(folder: Path) -> bool:
-    return folder.is_symlink() and any(map(folder.samefile, folder.absolute().parents))
+def _leads_back(link: str) -> bool:
+    return any(parent.samefile(link) for parent in Path(link).absolute().parents)
 
 
 def utf8_chunks(source: sp.Source) -> Generator[bytes, None, None]:

@@ -3,10 +3,9 @@
 import tempfile
 import threading
 import weakref
-from collections.abc import Iterator
 from typing import NamedTuple
 
-# Large enough to copy at the disk's speed. A page's unused end is a hole in the file.
+# Most CRDs fit in one. A page's unused end is a hole in the file.
 PAGE_SIZE = 256 << 10
 
 
@@ -14,7 +13,8 @@ class Store:
     """A nameless file of pages, which goes with the last thing that is stored in it."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        # With a buffer, a full disk would fail a later read instead of the write that filled it.
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
         self._page_count = 0
@@ -34,7 +34,8 @@ class Store:
     def write(self, page: int, offset: int, data: memoryview) -> None:
         with self._lock:
             self._file.seek(page * PAGE_SIZE + offset)
-            self._file.write(data)
+            while data:
+                data = data[self._file.write(data) :]
 
     def read(self, page: int, offset: int, size: int) -> bytes:
         with self._lock:
@@ -69,12 +70,10 @@ class Blob:
             self.size += len(piece)
         return Fragment(self, start, self.size)
 
-    def chunks(self, start: int, end: int, limit: int) -> Iterator[bytes]:
-        while start < end:
-            index, offset = divmod(start, PAGE_SIZE)
-            size = min(end - start, PAGE_SIZE - offset, limit)
-            yield self.store.read(self._pages[index], offset, size)
-            start += size
+    def read(self, start: int, limit: int) -> bytes:
+        """Up to `limit` bytes, and no further than the end of a page."""
+        index, offset = divmod(start, PAGE_SIZE)
+        return self.store.read(self._pages[index], offset, min(limit, PAGE_SIZE - offset))
 
 
 class Fragment(NamedTuple):

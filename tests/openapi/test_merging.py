@@ -1,4 +1,5 @@
 import io
+import itertools
 import json
 import tracemalloc
 
@@ -199,6 +200,17 @@ def test_a_failed_merge_leaves_the_target_alone(tmp_path, second, message):
     with pytest.raises(openapi.DocumentError, match=message):
         openapi.merge([a, b], a, strict=True)
     assert a.read_text() == before
+
+
+def test_an_endless_file_of_something_else_is_refused():
+    rows = itertools.chain([b'{"rows":['], itertools.repeat(b"[1,2,3]," * 10_000))
+    with pytest.raises(openapi.DocumentError, match="over 16 MiB of it is outside paths"):
+        openapi.merge([rows], io.BytesIO())
+
+
+def test_one_huge_entry_is_no_header():
+    document = v2({}, {"A": {"description": "x" * 17_000_000}})
+    assert merged(document) == document
 
 
 def test_misuse_is_explained(tmp_path):

@@ -121,6 +121,19 @@ def test_a_failed_add_changes_nothing(refused, message):
         spec.add(crd("Yoyo", names={"plural": "rivals"}))
 
 
+def test_an_add_that_fills_the_disk_changes_nothing():
+    resource = pytest.importorskip("resource")
+    spec, limits = spec_of(KITE), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, limits[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            spec.add(large("Kite", "abcd"))
+        after = text_of(spec)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert after == text_of(spec_of(KITE))
+
+
 def test_a_kind_is_free_in_another_group_and_after_removal():
     spec = spec_of(KITE, crd(group="birds.example.com"))
     spec.remove("kites.toys.example.com")
