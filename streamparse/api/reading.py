@@ -1,7 +1,8 @@
 """Reading from blocking sources."""
 
+import io
+import os
 from collections.abc import Generator
-from contextlib import closing
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -88,17 +89,34 @@ def member_queries(path: str, wanted: Any) -> tuple[Query, ...]:
 def read(source: Source, queries: tuple[Query, ...], shape: Shape, options: Any) -> Results[Any]:
     session = options.pop("session", None)
     reader = open_reader(queries, shape, **options)
+    reader.may_read_ahead = _never_blocks(source)
     return Results.of(batches(chunks(source, session=session), reader))
+
+
+def _never_blocks(source: Source) -> bool:
+    if isinstance(source, (bytes, bytearray, memoryview)):
+        return True
+    if isinstance(source, (str, os.PathLike)):
+        return os.path.isfile(source)
+    return isinstance(source, io.IOBase) and not source.closed and source.seekable()
 
 
 def batches(
     source: Generator[bytes, None, None], reader: Reader
 ) -> Generator[list[Any], None, None]:
-    with closing(source):
-        for chunk in source:
-            reader.add(chunk)
-            yield from reader.batches()
-            if reader.done:
-                return
-    reader.end()
-    yield from reader.batches()
+    try:
+        while not reader.done:
+            try:
+                reader.add(next(source))
+            except StopIteration:
+                reader.end()
+            except Exception:
+                reader.window.may_read_ahead = False  # What did arrive is delivered first.
+                yield from reader.batches()
+                if not reader.done:
+                    raise
+            while batch := reader.next_batch():
+                yield batch
+                del batch
+    finally:
+        source.close()

@@ -75,7 +75,7 @@ def _find(
 
 def _diagnose(line: bytes) -> ParseError:
     window = Window()
-    window.text.name = "utf-8"
+    window.text.skip(b"")
     window.add(line)
     window.closed = True
     try:

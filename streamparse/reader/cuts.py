@@ -14,6 +14,8 @@ from streamparse.reader.nesting import Nesting
 NO_CUT = -1
 
 _SHORTEST_REACH = 512
+# Measuring such members one at a time costs less than counting their brackets.
+_TOO_LARGE_TO_COUNT = 4096
 _BYTES_BEFORE, _BYTES_AFTER = 6, 48
 _COMMA_NEXT = re.compile(rb"[ \t\n\r]*,")
 
@@ -22,25 +24,32 @@ class Cutter:
     """Searches for the bytes that were seen between earlier members."""
 
     def __init__(self) -> None:
+        self.member_size = 0  # of the latest members
         self._pattern = b""
         self._offset = 0  # of the cut, in the pattern
         self._reach = 4 * _SHORTEST_REACH
 
     def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
-        """A cut about `run_size` bytes after `pos`, and at most `limit` after it."""
-        if not self._pattern:
+        """A cut about `run_size` bytes after `pos`, and at most `limit` after it.
+
+        A member that was waited for ends after `fresh`, so nothing earlier is searched.
+        """
+        pattern = self._pattern
+        if not pattern:
             return NO_CUT
         reach = self._reach = min(self._reach, run_size)
         stop = min(len(data), pos + limit)
-        first = max(pos + 1 - self._offset, 0)
-        # A member that was waited for ends in the fresh piece, so nothing earlier is searched.
-        aim = max(pos + reach, fresh - _BYTES_BEFORE)
-        found = data.find(self._pattern, aim, stop) if aim + reach // 2 < stop else -1
-        if found < 0:
-            found = data.rfind(self._pattern, first, stop)
-        return found + self._offset if found >= 0 else NO_CUT
+        start = max(pos + 1 - self._offset, fresh - len(pattern), 0)
+        # `rfind` is four times as fast as `find` here.
+        while (found := data.rfind(pattern, start, min(start + reach, stop))) < 0:
+            if start + reach >= stop:
+                return NO_CUT
+            start += max(reach - len(pattern), 0)
+            reach *= 2
+        return found + self._offset
 
-    def hit(self) -> None:
+    def hit(self, size: int, count: int) -> None:
+        self.member_size = size // count
         self._reach *= 4
 
     def narrow(self) -> None:
@@ -72,10 +81,12 @@ class MemberCutter(Cutter):
         self._pattern, self._offset = before + after, len(before)
 
     def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
-        cut = super().guess(data, pos, fresh, run_size, limit)
-        if cut == NO_CUT or not self._runs_to_count:
+        cut = Cutter.guess(self, data, pos, fresh, run_size, limit)
+        if not self._runs_to_count or cut == NO_CUT:
             return cut
         self._runs_to_count -= 1
+        if self.member_size > _TOO_LARGE_TO_COUNT:
+            return NO_CUT
         stop = min(len(data), pos + limit)
         while cut > pos:
             counted = _comma_between_members(data, pos, cut, stop)

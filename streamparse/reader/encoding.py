@@ -54,6 +54,11 @@ class Utf8Stream:
         self._given += len(piece)
         return piece
 
+    def skip(self, checked: bytes) -> int:
+        """Begin after a start that is known to be plain UTF-8. Gives its size."""
+        self.name, self._given = "utf-8", len(checked)
+        return self._given
+
     def _transcode(self, decoder: codecs.IncrementalDecoder, piece: bytes) -> bytes:
         try:
             text = decoder.decode(piece)

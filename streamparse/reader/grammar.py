@@ -43,6 +43,7 @@ _MASKS = (
 )
 _MASKED = re.compile(b"|".join(re.escape(text) for text, _ in _MASKS))
 _GAP = re.compile(rb"[ \t\n\r,]*")
+_GAP_WITH_NAME = re.compile(rb'[^"]*+"[^"\\]*+(?:\\.[^"\\]*+)*+"[ \t\n\r:]*+')
 
 # Read through this table, an object is an array of its names and values in turn.
 AS_ARRAYS = bytes.maketrans(b"{}:", b"[],")
@@ -96,7 +97,7 @@ def is_unfinished_scalar(data: bytes, start: int, stop: int) -> bool:
     return stop - start < LONGEST_TOKEN and any(w.startswith(data[start:stop]) for w in _WORDS)
 
 
-def locate(data: bytes, start: int, values: list[Raw]) -> list[int]:
+def locate(data: bytes, start: int, values: list[Raw], *, after_names: bool = False) -> list[int]:
     """Where each of `values` begins, given that they follow one another in `data` from `start`."""
     sizes = list(map(len, values))
     if not sizes:
@@ -104,8 +105,9 @@ def locate(data: bytes, start: int, values: list[Raw]) -> list[int]:
     if start and start + sum(sizes) + len(sizes) == len(data):  # bare commas, and a bracket
         return list(accumulate(map((1).__add__, sizes[:-1]), initial=start))
     starts = []
+    gap = (_GAP_WITH_NAME if after_names else _GAP).match
     for size in sizes:
-        start = _GAP.match(data, start).end()  # type: ignore[union-attr]
+        start = gap(data, start).end()  # type: ignore[union-attr]
         starts.append(start)
         start += size
     return starts

@@ -14,6 +14,8 @@ from streamparse.reader.steps import Step
 
 Members = Iterable[tuple[Any, Any]]
 
+_CONTAINERS = frozenset({dict, list})
+
 
 class Match(msgspec.Struct):
     """A selected value, the `name` of its path, and where it is. It unpacks to the first three.
@@ -40,6 +42,10 @@ class Matcher:
         self._plan = plan
         self._shape = plan.shape
 
+    def take(self) -> list[Any]:
+        found, self.found = self.found, []
+        return found
+
     def deliver(self, route: Route, path: Location, value: Any, offset: int | None = None) -> None:
         if self._shape is Shape.VALUES:
             self.found.append(value)
@@ -60,10 +66,7 @@ class Matcher:
         usual: State,
         length: int = UNKNOWN_LENGTH,
     ) -> None:
-        """Follow `state` through decoded members, whose state is `usual` unless it picks them out.
-
-        It calls only itself, so each level of nesting costs one level of recursion.
-        """
+        """Follow `state` through decoded members, whose state is `usual` unless it picks them out."""
         reached = self.reached
         named, is_choosy = state.named, bool(state.filters or state.ranges)
         is_reached = False
@@ -87,12 +90,28 @@ class Matcher:
                 continue
             if child.goes_on:
                 here = path if key is None else (*path, key)
-                if type(value) is dict:
+                if child.searches and type(value) in _CONTAINERS:
+                    self._search(child, value, here)
+                elif type(value) is dict:
                     self.match_members(child, value.items(), here, child.any_member)
                 elif type(value) is list:
                     self.match_members(child, enumerate(value), here, child.any_element, len(value))
             for route in child.watched:
                 self.deliver(route, path if key is None else (*path, key), None)
+
+    def _search(self, state: State, container: Any, path: Location) -> None:
+        """`match_members` for `..name`, where most containers hold nothing to pick out."""
+        if type(container) is list:
+            members = enumerate(container)
+        else:
+            members = container.items()
+            for name in state.named:
+                if name in container:
+                    return self.match_members(state, members, path, state)
+        for key, value in members:
+            if type(value) in _CONTAINERS and value:
+                self._search(state, value, path + (key,))  # noqa: RUF005 (twice as fast)
+        return None
 
     def match_bytes(self, state: State, data: Bytes, offset: int, path: Location) -> None:
         """Follow `state` through the bytes of a valid value."""

@@ -1,7 +1,7 @@
 """The reader as its callers see it: chunks in, batches of matches out."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import Any, TypeAlias, TypedDict, Unpack
 
@@ -10,7 +10,8 @@ from streamparse.reader.codec import ParseFloat
 from streamparse.reader.matching import Match
 from streamparse.reader.paths import parse_path
 from streamparse.reader.plan import Plan, Query, Shape
-from streamparse.reader.walker import Settings, Walker
+from streamparse.reader.small import SMALL_SIZE, match_small
+from streamparse.reader.walker import Settings, Steps, Walker
 from streamparse.reader.window import Window
 
 Paths: TypeAlias = Mapping[str, str | tuple[str, Any]]
@@ -31,21 +32,50 @@ class Reader:
 
     def __init__(self, plan: Plan, settings: Settings) -> None:
         self.done = False
-        self.window = Window()
-        self._steps = Walker(plan, settings, self.window).walk()
+        self.closed = False
+        self.may_read_ahead = False
+        self._plan, self._settings = plan, settings
+        self._small = b""  # a whole document that was read without a walk
+        self._found: list[Any] | None = None
+        self._steps: Steps | None = None
         self._fault: BaseException | None = None
 
+    @cached_property
+    def window(self) -> Window:
+        """The window, once a walk has begun."""
+        window = Window()
+        window.may_read_ahead = self.may_read_ahead
+        walker = Walker(self._plan, self._settings, window)
+        if self._small:
+            window.base = window.text.skip(self._small)
+        self._steps = walker.end_of_input() if self._small else walker.walk()
+        return window
+
     def add(self, chunk: bytes) -> None:
+        if self._steps is None and not self._small:
+            if len(chunk) <= min(SMALL_SIZE, self._settings.max_item_size):
+                self._found = match_small(self._plan, chunk)
+            if self._found:
+                self._small = chunk
+                return
         if not self.done and not self._fault:
             self.window.add(chunk)
 
     def end(self) -> None:
-        self.window.closed = True
+        self.closed = True
+        if self._steps or not self._small:
+            self.window.closed = True
 
     def next_batch(self) -> list[Any] | None:
         """The next matches, or None until another chunk is added."""
+        if self._found:
+            found, self._found = self._found, None
+            return found
         if self._fault:
             raise self._fault
+        if self._steps is None:
+            self.done = bool(self._small) and (self.closed or self._settings.stop_early)
+            return None
         try:
             return next(self._steps)
         except StopIteration:
@@ -115,7 +145,7 @@ class Parser:
 
         Matches that are not taken now come from the next call.
         """
-        if self._reader.window.closed:
+        if self._reader.closed:
             raise ValueError("the parser is closed")
         is_text = isinstance(chunk, str)
         self._reader.add(chunk.encode("utf-8", "surrogatepass") if is_text else bytes(chunk))  # type: ignore[union-attr,arg-type]

@@ -23,7 +23,7 @@ class Take(enum.Enum):
     PIECES = enum.auto()  # the value if it is small, else the pieces of its members and its END
 
 
-class Shape(enum.Enum):
+class Shape(enum.IntEnum):
     """What stands in the reader's output for each match."""
 
     VALUES = enum.auto()
@@ -31,7 +31,7 @@ class Shape(enum.Enum):
     MATCHES = enum.auto()
 
 
-class Query(Struct, frozen=True):
+class Query(Struct, frozen=True, cache_hash=True):
     name: Any
     path: str
     steps: tuple[Step, ...]
@@ -80,6 +80,10 @@ class Plan:
         self.parse_float = parse_float
         self.repeats_mark = repeats_mark
         self.plain = codec_for(Any, parse_float)
+        self.suits_small = not multiple and not any(
+            route.take is not Take.VALUE or (route.has_offsets and shape is Shape.MATCHES)
+            for route in self.routes
+        )
         self._states: dict[tuple[Thread, ...], State] = {}
         self.nowhere = self.state(())
         self.root = self.state((number, 0) for number in range(len(self.routes)))
@@ -157,6 +161,12 @@ class State:
             for name, count in (*((name, 1) for name in step.names), *step.shortcuts):
                 threads.setdefault(name, []).append((number, taken + count))
         return {name: self.any_member.joined(tuple(more)) for name, more in threads.items()}
+
+    @cached_property
+    def searches(self) -> bool:
+        """Whether every value inside is in this same state, but for the members that it names."""
+        is_choosy = self.filters or self.ranges or self.delivers
+        return not is_choosy and self.any_member is self.any_element is self
 
     @cached_property
     def longest_name(self) -> int:

@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import compress, repeat
 from typing import Any, TypedDict
 
@@ -11,7 +11,7 @@ from msgspec import Raw
 
 from streamparse.errors import Location
 from streamparse.reader import grammar
-from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT
+from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
 from streamparse.reader.matching import Match, Matcher, members_of
 from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
 
@@ -24,6 +24,9 @@ _SKIPPING_RUN = 256 << 10
 # As the type of a dict's keys, `repeat` keeps repeated names apart, as it hashes by identity. It is
 # also made and unwrapped in C: 40 ns a name, against 225 for a class of our own.
 _Name = repeat
+
+_skip = msgspec.json.Decoder(Raw).decode
+_skim_names = msgspec.json.Decoder(dict[str, Raw]).decode
 
 _SCALAR = str | int | float | bool | None
 
@@ -76,7 +79,7 @@ class RunReader:
         plan = state.plan
         is_object = kind == OPEN_OBJECT
         self._usual = state.any_member if is_object else state.any_element
-        self._skim = _decoder(kind, Raw, plan)
+        self.skim = _decoder(kind, Raw, plan)
         self._picks = list(state.named.values()) if is_object else []
         if not is_object:
             self._picks = [self._usual.joined((thread,)) for _, thread in state.ranges]
@@ -112,10 +115,10 @@ class RunReader:
         if self._ways:
             self._decode = _decoder(self._kind, self._member_type, plan)
 
-    def wanted_keys(self, run: Run) -> tuple[Sequence[Any], bool] | None:
+    def wanted_keys(self, run: Run) -> tuple[Collection[Any], bool] | None:
         """The keys of a run and whether any path picks one out; or None, if it is invalid."""
         try:
-            keys, _ = self._skim(run)
+            keys = self._keys(run)
         except RecursionError:
             return None
         except (msgspec.DecodeError, UnicodeDecodeError):
@@ -125,7 +128,16 @@ class RunReader:
         if self._kind == OPEN_OBJECT:
             return keys, not self._state.named.keys().isdisjoint(keys)
         ranges = [range(UNKNOWN_LENGTH)[at] for at, _ in self._state.ranges]
-        return keys, any(r.start <= keys[-1] and r.stop > keys[0] for r in ranges)
+        end = run.first_index + len(keys)
+        return keys, any(r.start < end and r.stop > run.first_index for r in ranges)
+
+    def _keys(self, run: Run) -> Collection[Any]:
+        if self._kind != OPEN_OBJECT:
+            return self.skim(run)[0]
+        if self._state.threads:
+            return _skim_names(run.data).keys()
+        # No one needs the names in an object that is skipped, nor their number.
+        return ("",) if _skip(run.data) and run.data[1] == QUOTE else ()
 
     def read(self, run: Run, matcher: Matcher) -> int | None:
         """Match a run and count its members; or None, if it is invalid or needs more care."""
@@ -170,7 +182,7 @@ class RunReader:
             raise msgspec.DecodeError from None
         if self._kind != OPEN_OBJECT and values:
             return range(run.first_index, run.first_index + len(values)), values
-        if len(values) != len(self._skim(Run(grammar.mask(run.data), 0, (), 0))[0]):
+        if len(values) != len(self.skim(Run(grammar.mask(run.data), 0, (), 0))[0]):
             raise Unsuited  # A name repeats.
         return list(values), list(values.values())
 
@@ -220,10 +232,8 @@ class RunReader:
             raise Unsuited
 
     def _offsets(self, run: Run, values: list[Raw]) -> list[int]:
-        if self._kind == OPEN_OBJECT:
-            starts = [start for start, _ in grammar.split_container(run.data)[1::2]]
-        else:
-            starts = grammar.locate(run.data, int(self._kind == OPEN_ARRAY), values)
+        start = int(self._kind != DOCUMENTS)
+        starts = grammar.locate(run.data, start, values, after_names=self._kind == OPEN_OBJECT)
         return list(map(run.offset.__add__, starts))
 
     def _shaped(

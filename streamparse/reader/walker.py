@@ -43,6 +43,7 @@ Located = TypeVar("Located", bound=LocatedError)
 ENTER_SIZE = 1 << 20
 # Entering costs more than waiting a little, even for a value that will be skipped.
 _SKIP_SIZE = 64 << 10
+_READ_AHEAD = 200 << 10
 
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
@@ -67,6 +68,7 @@ class Frame:
         self.length = UNKNOWN_LENGTH  # known only where a path counts from the end
         self.has_member = False  # so a comma or the closing bracket is next
         self.must_fail = False
+        self.wanted_bytes = 0  # in the window, for a run of full size
         self.names_seen: set[str] = set()
         self.sighting: Sighting | None = None
         self.cutter: Any = DocumentCutter() if kind == DOCUMENTS else MemberCutter()
@@ -120,6 +122,8 @@ class Walker:
             if stop_early and not any(map(Frame.can_match, reversed(frames))):
                 if not any(frame.must_fail for frame in frames):
                     return
+            if window.may_read_ahead and len(window.data) - window.pos < frame.wanted_bytes:
+                yield from window.read_ahead(max(frame.wanted_bytes, _READ_AHEAD))
             byte = window.next_byte()
             if byte == END:
                 byte = yield from window.await_byte()
@@ -142,9 +146,7 @@ class Walker:
             if matcher.faults:
                 yield from self._flush()
             elif matcher.found:
-                batch, matcher.found = matcher.found, []
-                yield batch
-                del batch
+                yield matcher.take()
 
     def _flush(self) -> Steps:
         """Deliver what was found, with each fault in its turn."""
@@ -184,10 +186,12 @@ class Walker:
         elif not count:
             cutter.narrow()
         else:
-            cutter.hit()
+            cutter.hit(len(run.data), count)
             frame.count += count
-            frame.has_member = True
-            window.pos = run.offset + len(run.data) - window.base - (kind != DOCUMENTS)
+            end = run.offset + len(run.data) - window.base
+            frame.has_member = kind != DOCUMENTS and end <= cut  # The container ended early.
+            window.pos = end - frame.has_member
+            frame.wanted_bytes = max(min(reader.run_size, _SKIP_SIZE), cutter.member_size)
         return bool(count)
 
     def _read_run(self, frame: Frame, run: Run, is_proven: bool = False) -> int | None:
@@ -204,7 +208,7 @@ class Walker:
             needs_reading = is_wanted or not reader.is_sparse
             count = reader.read(run, self._matcher) if needs_reading else len(keys)
             if frame.sighting and frame.kind == OPEN_OBJECT:
-                frame.sighting.note_names(keys)
+                frame.sighting.note_names(map(str, keys))
         if count is not None:
             return count
         try:
@@ -232,7 +236,9 @@ class Walker:
                 key, ahead = (yield from self._name(frame, byte)), None
         elif byte == END:
             raise self._unexpected("a value", (*frame.path, key))
-        yield from self._value(frame, frame.state.child(key, frame.length), (*frame.path, key), ahead)
+        yield from self._value(
+            frame, frame.state.child(key, frame.length), (*frame.path, key), ahead
+        )
 
     def _name_limit(self, frame: Frame) -> int:
         if frame.state.wants_any_member:
@@ -294,6 +300,8 @@ class Walker:
             value = memoryview(window.data)[window.pos : window.pos + size]
             if frame and is_filtered:
                 state = matcher.filter(frame.state, state, value, offset, path)
+            if frame:
+                frame.cutter.member_size = size
             if frame and is_document:
                 frame.cutter.learn(window.data, window.pos, window.pos + size)
             is_large = size > self._enter_size and state.goes_on and not state.needs_length

@@ -32,11 +32,12 @@ _UNFINISHED_ESCAPE = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?)?")
 class Window:
     """`data[:pos]` is used up, and `data[0]` is byte `base` of the stream."""
 
-    def __init__(self, base: int = 0) -> None:
+    def __init__(self) -> None:
         self.data = b""
         self.pos = 0
-        self.base = base
-        self.fresh = 0  # where the latest piece begins in `data`
+        self.base = 0
+        self.fresh = 0  # where the latest piece begins in `data`, if it was waited for
+        self.may_read_ahead = False  # the source never blocks, so asking early delays nothing
         self.closed = False  # no chunk will be added
         self.ended = False  # and `data` has the last of them
         self.text = Utf8Stream()
@@ -51,19 +52,35 @@ class Window:
             view = memoryview(chunk)
             self._queue += [view[at : at + PIECE_SIZE] for at in range(0, len(view), PIECE_SIZE)]
 
+    def _take_queued(self) -> bytes:
+        while self._queue:
+            if piece := self.text.convert(bytes(self._queue.popleft())):
+                return self._guard_depth(piece) if self._depth_guard else piece
+        return b""
+
     def _take(self) -> Waiting[bytes]:
         """The next piece of UTF-8, which is empty only at the end of the input."""
-        while True:
-            if self._queue:
-                piece = self.text.convert(bytes(self._queue.popleft()))
-                if piece:
-                    return self._guard_depth(piece) if self._depth_guard else piece
-            elif self.closed:
+        while not (piece := self._take_queued()):
+            if self.closed:
                 piece = self.text.convert(b"", final=True)
                 self.ended = not piece
-                return piece
-            else:
+                break
+            yield
+        return piece
+
+    def read_ahead(self, size: int) -> Waiting[None]:
+        """Add `size` bytes if the source has them, which spares looking at a member cut in two."""
+        pieces: list[grammar.Bytes] = [memoryview(self.data)[self.pos :]]
+        while size > 0 and self.may_read_ahead:
+            if not self._queue and not self.closed:
                 yield
+            piece = self._take_queued()
+            pieces.append(piece)
+            size -= len(piece)
+            if self.closed and not self._queue:
+                self.may_read_ahead = False
+        data = b"".join(pieces)
+        self._replace(data, len(data))
 
     def _guard_depth(self, piece: bytes) -> bytes:
         assert self._depth_guard
@@ -82,13 +99,14 @@ class Window:
 
     def release(self) -> None:
         """Let go of the used bytes, so that one giant item does not stay for the rest."""
-        self._replace(self.data[self.pos :], 0)
+        self.base += self.pos
+        self.data, self.pos, self.fresh = self.data[self.pos :], 0, 0
 
     def extend(self) -> Waiting[bool]:
         """Add one piece. False at the end of the input."""
         self.release()
         piece = yield from self._take()
-        self._replace(self.data + piece, len(piece))
+        self.data += piece
         return bool(piece)
 
     def next_byte(self) -> int:
@@ -153,8 +171,7 @@ class Window:
         self.pos += 1
         while True:
             data = self.data
-            if _is_inside_string(data, self.pos):
-                self.pos = len(data)
+            self.pos = _skip_string_body(data, self.pos)
             self.pos = grammar.STRING_BODY.match(data, self.pos).end()  # type: ignore[union-attr]
             if self.pos < len(data) and data[self.pos] == QUOTE:
                 self.pos += 1
@@ -185,12 +202,12 @@ class Window:
         return self.text.source_offset(offset, memoryview(self.data)[max(offset - self.base, 0) :])
 
 
-def _is_inside_string(data: bytes, pos: int) -> bool:
-    """A faster answer than the regular expression's, where a string goes on past `data`."""
-    if data.find(b'"', pos) >= 0 or data.find(b"\\", pos) >= 0:
-        return False
-    padded = b'"' + data[pos:] + b" " * 2 * LONGEST_TOKEN
-    return grammar.measure(padded, 0, len(padded)) == INCOMPLETE
+def _skip_string_body(data: bytes, pos: int) -> int:
+    """Get ahead of the regular expression, where a string goes on past `data`."""
+    stop = data.rfind(b"\\", max(pos, len(data) - len(rb"\uffff")))
+    stop = len(data) if stop < 0 else max(pos, len(data[:stop].rstrip(b"\\")))
+    padded = b"".join((b'"', memoryview(data)[pos:stop], b" " * 2 * LONGEST_TOKEN))
+    return stop if grammar.measure(padded, 0, len(padded)) == INCOMPLETE else pos
 
 
 def _end_finder(start: bytes) -> Callable[[bytes], bool]:
