@@ -108,8 +108,8 @@ def _text(
 
 def _svg(title: str, height: int, parts: Iterable[str]) -> str:
     opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" height="{height}" '
-        'role="img" font-family="system-ui, Helvetica, Arial, sans-serif">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '
+        f'height="{height}" role="img" font-family="system-ui, Helvetica, Arial, sans-serif">'
     )
     paper = f'<rect width="{WIDTH}" height="{height}" rx="6" fill="#fff"/>'
     return "\n".join((opening, f"<title>{escape(title)}</title>", paper, *parts, "</svg>\n"))
