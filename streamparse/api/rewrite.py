@@ -1,7 +1,9 @@
 """Changing some values of a document, and copying the rest."""
 
+import codecs
 from collections.abc import Callable, Collection, Mapping
 from contextlib import closing
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -24,7 +26,8 @@ __all__ = ["DROP", "rewrite"]
 
 # A match takes 300 bytes, however short its value, so dense input is read in smaller steps.
 _MATCHES_IN_A_STEP = 2048
-_SMALLEST_STEP = 4096
+_SMALLEST_STEP = 4 * 1024
+_LARGEST_STEP = 64 * 1024
 
 
 def rewrite(
@@ -54,9 +57,7 @@ def rewrite(
     for path, change in changes.items():
         if change is not DROP and not callable(change):
             raise TypeError(f"the change for {path} must be sp.DROP or a function of the old value")
-    queries = queries_for({path: (path, Raw) for path in changes})
-    # Every repeat of a name must match, or dropping the last would bring back the one before.
-    plan = Plan(queries, Shape.MATCHES, multiple, repeats_mark=b"")
+    plan = _plan_for(tuple(changes), multiple)
     reader = Reader(plan, Settings(missing_ok=missing_ok, max_item_size=max_item_size))
     changing = Changes(changes, parse_float, default, multiple)
 
@@ -69,7 +70,7 @@ def rewrite(
             is_first = not text.name
             splicer.add(text.convert(piece, final=final))
             if is_first and text.name == "utf-8-sig":
-                splicer.skip(3)
+                splicer.skip(len(codecs.BOM_UTF8))  # The reader counts it as white space.
             matches = list(chain.from_iterable(reader.batches()))
             splicer.apply(matches)
             splicer.copy_to(reader.window.base + reader.window.pos)
@@ -79,9 +80,15 @@ def rewrite(
             while chunk:
                 piece, chunk = chunk[:step], chunk[step:]
                 reader.add(piece)
-                expected = step * advance(piece) // len(piece)
-                step = step * _MATCHES_IN_A_STEP // max(expected, _MATCHES_IN_A_STEP // 2)
-                step = min(max(step, _SMALLEST_STEP), 16 * _SMALLEST_STEP)
+                roomy = len(piece) * _MATCHES_IN_A_STEP // max(advance(piece), 1)
+                step = max(min(roomy, 2 * step, _LARGEST_STEP), _SMALLEST_STEP)
         reader.end()
         advance(b"", final=True)
         splicer.finish()
+
+
+@lru_cache(maxsize=64)
+def _plan_for(paths: tuple[str, ...], multiple: bool) -> Plan:
+    queries = queries_for({path: (path, Raw) for path in paths})
+    # Every repeat of a name must match, or dropping the last would bring back the one before.
+    return Plan(queries, Shape.MATCHES, multiple, repeats_mark=b"")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import streamparse as sp
-from streamparse.api.rewrite import DROP, rewrite
+from streamparse import DROP, rewrite
 
 
 def rewritten(text, changes, chunk_size=None, **options):

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import streamparse as sp
+from streamparse import shape
 from streamparse.api import shape_tally
-from streamparse.api.shape import shape
 
 TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
