@@ -24,8 +24,8 @@ class Cutter:
     """Searches for the bytes that were seen between earlier members."""
 
     def __init__(self) -> None:
-        self.member_size = 0  # of the latest members
-        self._pattern = b""
+        self.member_size = 0  # of the larger among the latest members
+        self.pattern = b""
         self._offset = 0  # of the cut, in the pattern
         self._reach = 4 * _SHORTEST_REACH
 
@@ -34,9 +34,7 @@ class Cutter:
 
         A member that was waited for ends after `fresh`, so nothing earlier is searched.
         """
-        pattern = self._pattern
-        if not pattern:
-            return NO_CUT
+        pattern = self.pattern
         reach = self._reach = min(self._reach, run_size)
         stop = min(len(data), pos + limit)
         start = max(pos + 1 - self._offset, fresh - len(pattern), 0)
@@ -49,8 +47,11 @@ class Cutter:
         return found + self._offset
 
     def hit(self, size: int, count: int) -> None:
-        self.member_size = size // count
+        self.passed(size // count)
         self._reach *= 4
+
+    def passed(self, size: int) -> None:
+        self.member_size = size if size > self.member_size else (7 * self.member_size + size) // 8
 
     def narrow(self) -> None:
         """Try shorter runs, to close in on a member that needs care."""
@@ -72,21 +73,21 @@ class MemberCutter(Cutter):
         """Keep what the bytes around this comma share with those around the earlier ones."""
         if comma < _BYTES_BEFORE or comma + _BYTES_AFTER > len(data):
             return
-        if self._pattern and data.startswith(self._pattern, comma - self._offset):
+        if self.pattern and data.startswith(self.pattern, comma - self._offset):
             return
         before, after = data[comma - _BYTES_BEFORE : comma], data[comma : comma + _BYTES_AFTER]
-        if self._pattern:
-            before = commonprefix([before[::-1], self._pattern[: self._offset][::-1]])[::-1]
-            after = commonprefix([after, self._pattern[self._offset :]])
-        self._pattern, self._offset = before + after, len(before)
+        if self.pattern:
+            before = commonprefix([before[::-1], self.pattern[: self._offset][::-1]])[::-1]
+            after = commonprefix([after, self.pattern[self._offset :]])
+        self.pattern, self._offset = before + after, len(before)
 
     def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
-        cut = Cutter.guess(self, data, pos, fresh, run_size, limit)
-        if not self._runs_to_count or cut == NO_CUT:
-            return cut
+        if not self._runs_to_count:
+            return Cutter.guess(self, data, pos, fresh, run_size, limit)
         self._runs_to_count -= 1
         if self.member_size > _TOO_LARGE_TO_COUNT:
             return NO_CUT
+        cut = Cutter.guess(self, data, pos, fresh, run_size, limit)
         stop = min(len(data), pos + limit)
         while cut > pos:
             counted = _comma_between_members(data, pos, cut, stop)
@@ -100,7 +101,7 @@ class MemberCutter(Cutter):
             self.narrow()
         else:
             self._runs_to_count = self._patience
-            self._patience *= 2
+            self._patience *= 4
 
 
 def _comma_between_members(data: bytes, pos: int, comma: int, stop: int) -> int:
@@ -132,13 +133,13 @@ class DocumentCutter(Cutter):
         """Take the pattern from the document between `start` and `end`."""
         last, following = data[end - 1 : end], data[end : end + 1]
         if data.find(b"\n", start, end) >= 0:
-            self._pattern = data[max(data.rindex(b"\n", start, end), end - _BYTES_AFTER) : end]
-            self._offset = len(self._pattern)
+            self.pattern = data[max(data.rindex(b"\n", start, end), end - _BYTES_AFTER) : end]
+            self._offset = len(self.pattern)
         elif following in (b"\r", b"\n", b""):
-            self._pattern, self._offset = following.strip(b"\r") or b"\n", 1
+            self.pattern, self._offset = following.strip(b"\r") or b"\n", 1
         elif last in b']}"':
             next_start = grammar.SPACE.match(data, end).end()  # type: ignore[union-attr]
-            self._pattern = data[end - 1 : min(next_start + 1, end + _BYTES_AFTER)]
+            self.pattern = data[end - 1 : min(next_start + 1, end + _BYTES_AFTER)]
             self._offset = 1
         elif following in SPACES:
-            self._pattern, self._offset = following, 1
+            self.pattern, self._offset = following, 1

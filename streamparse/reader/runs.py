@@ -17,9 +17,11 @@ from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
 
 DOCUMENTS = 0  # in place of a container's opening bracket
 
-# Whole records are fastest in runs that stay in the cache and start few garbage collections.
-_WHOLE_RECORDS_RUN = 16 << 10
-_SKIPPING_RUN = 256 << 10
+# The garbage collector starts once 700 more containers were made than freed, so whole records are
+# fastest in runs that make fewer. Otherwise, longer runs share their cost among more members.
+_CONTAINERS_IN_RUN = 450
+_SHORTEST_RUN = 8 << 10
+_LONGEST_RUN = 256 << 10
 
 # As the type of a dict's keys, `repeat` keeps repeated names apart, as it hashes by identity. It is
 # also made and unwrapped in C: 40 ns a name, against 225 for a class of our own.
@@ -88,8 +90,14 @@ class RunReader:
         self.is_guarded = self.is_sparse or (state.has_head_members and bool(self._picks))
         self._ways: list[Callable[[Run, Matcher], int]] = []
         self._choose_ways()
-        is_whole = self._member_type is Any and not self._chain
-        self.run_size = _WHOLE_RECORDS_RUN if is_whole else _SKIPPING_RUN
+
+    def run_size(self, data: bytes, pos: int) -> int:
+        """How long a run of members like those at `pos` is best."""
+        if self._member_type is not Any or self._chain:
+            return _LONGEST_RUN
+        stop = min(pos + _SHORTEST_RUN, len(data))
+        containers = 1 + data.count(b"{", pos, stop) + data.count(b"[", pos, stop)
+        return max(_SHORTEST_RUN, min(_CONTAINERS_IN_RUN * (stop - pos) // containers, 64 << 10))
 
     def _choose_ways(self) -> None:
         state, plan = self._state, self._plan

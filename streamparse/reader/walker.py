@@ -44,6 +44,7 @@ ENTER_SIZE = 1 << 20
 # Entering costs more than waiting a little, even for a value that will be skipped.
 _SKIP_SIZE = 64 << 10
 _READ_AHEAD = 200 << 10
+_MEMBERS_BEFORE_READING_AHEAD = 8
 
 _BYTE_ORDER_MARK = "\ufeff".encode()
 
@@ -68,7 +69,8 @@ class Frame:
         self.length = UNKNOWN_LENGTH  # known only where a path counts from the end
         self.has_member = False  # so a comma or the closing bracket is next
         self.must_fail = False
-        self.wanted_bytes = 0  # in the window, for a run of full size
+        self.run_size = 0
+        self.next_sizing = 0  # the offset at which `run_size` is chosen again
         self.names_seen: set[str] = set()
         self.sighting: Sighting | None = None
         self.cutter: Any = DocumentCutter() if kind == DOCUMENTS else MemberCutter()
@@ -122,8 +124,11 @@ class Walker:
             if stop_early and not any(map(Frame.can_match, reversed(frames))):
                 if not any(frame.must_fail for frame in frames):
                     return
-            if window.may_read_ahead and len(window.data) - window.pos < frame.wanted_bytes:
-                yield from window.read_ahead(max(frame.wanted_bytes, _READ_AHEAD))
+            if window.may_read_ahead and frame.count > _MEMBERS_BEFORE_READING_AHEAD:
+                wanted = max(frame.run_size // 2, 2 * frame.cutter.member_size)
+                if len(window.data) - window.pos < min(wanted, ENTER_SIZE):
+                    yield from window.read_ahead(_READ_AHEAD)
+                    continue
             byte = window.next_byte()
             if byte == END:
                 byte = yield from window.await_byte()
@@ -171,7 +176,12 @@ class Walker:
         window, cutter, kind = self._window, frame.cutter, frame.kind
         data, pos = window.data, window.pos
         reader = reader_for(frame.state, kind)
-        cut = cutter.guess(data, pos, window.fresh, reader.run_size, self._enter_size)
+        if not cutter.pattern:
+            return False
+        if window.base + pos >= frame.next_sizing:
+            frame.run_size = reader.run_size(data, pos)
+            frame.next_sizing = window.base + pos + 32 * frame.run_size
+        cut = cutter.guess(data, pos, window.fresh, frame.run_size, self._enter_size)
         if cut == NO_CUT or frame.length != UNKNOWN_LENGTH:
             return False
         if kind == DOCUMENTS:
@@ -191,7 +201,6 @@ class Walker:
             end = run.offset + len(run.data) - window.base
             frame.has_member = kind != DOCUMENTS and end <= cut  # The container ended early.
             window.pos = end - frame.has_member
-            frame.wanted_bytes = max(min(reader.run_size, _SKIP_SIZE), cutter.member_size)
         return bool(count)
 
     def _read_run(self, frame: Frame, run: Run, is_proven: bool = False) -> int | None:
@@ -301,7 +310,7 @@ class Walker:
             if frame and is_filtered:
                 state = matcher.filter(frame.state, state, value, offset, path)
             if frame:
-                frame.cutter.member_size = size
+                frame.cutter.passed(size)
             if frame and is_document:
                 frame.cutter.learn(window.data, window.pos, window.pos + size)
             is_large = size > self._enter_size and state.goes_on and not state.needs_length

@@ -9,7 +9,7 @@ from typing import TypeAlias, TypeVar
 from streamparse.reader import grammar
 from streamparse.reader.encoding import Utf8Stream
 from streamparse.reader.grammar import INCOMPLETE, LONGEST_TOKEN, MALFORMED, QUOTE, SPACE, SPACES
-from streamparse.reader.nesting import MAX_DEPTH, Nesting
+from streamparse.reader.nesting import MAX_DEPTH, EndFinder, Nesting
 
 T = TypeVar("T")
 
@@ -21,9 +21,8 @@ OVERSIZE = -2  # in place of a size
 
 PIECE_SIZE = 256 << 10
 
-# An unfinished value this small is measured again when more arrives; a larger one is scanned.
+# An unfinished value this small is measured again whenever more arrives.
 _CHEAP_TO_MEASURE = 16 << 10
-# A scan checks no grammar, so what it gathers is measured from this size on, at each fourfold.
 _FIRST_RECHECK = 1 << 20
 
 _UNFINISHED_ESCAPE = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?)?")
@@ -144,27 +143,28 @@ class Window:
         self.release()
         held = len(self.data) - ahead
         piece = yield from self._take()
-        if not piece or held <= len(piece) or held <= min(_CHEAP_TO_MEASURE, 64 * len(piece)):
+        if not piece or held <= min(_CHEAP_TO_MEASURE, 64 * len(piece)):
             self._replace(self.data + piece, len(piece))
-            return
-        enough = ahead + min(limit + 2 * LONGEST_TOKEN, max(_FIRST_RECHECK, 4 * held))
-        yield from self.gather(_end_finder(self.data[ahead:]), enough, piece)
+        else:
+            # A scan checks no grammar, so a value that seems endless is measured now and then.
+            recheck = _FIRST_RECHECK if held < _FIRST_RECHECK else 64 * held
+            enough = ahead + min(limit + 2 * LONGEST_TOKEN, recheck)
+            yield from self.gather(EndFinder(self.data[ahead:]).may_end_in, enough, piece)
 
     def gather(
         self, is_last: Callable[[bytes], bool], enough: int, piece: bytes = b""
     ) -> Waiting[bool]:
         """Add pieces up to the last one, or to `enough` bytes. False if the input had no more."""
         self.release()
+        # One buffer, not a list: the heap would keep the space of many small pieces for good.
         gathered, held = bytearray(self.data), len(self.data)
         self.data = b""
         piece = piece or (yield from self._take())
-        while piece:
+        while piece and len(gathered) + len(piece) < enough and not is_last(piece):
             gathered += piece
-            if len(gathered) >= enough or is_last(piece):
-                break
             piece = yield from self._take()
-        self._replace(bytes(gathered), len(piece))
-        return len(gathered) > held
+        self._replace(b"".join((gathered, piece)), len(piece))
+        return len(self.data) > held
 
     def skip_string(self) -> Waiting[bool]:
         """Move past the string at the position, holding none of it. If False, stop at its fault."""
@@ -208,16 +208,3 @@ def _skip_string_body(data: bytes, pos: int) -> int:
     stop = len(data) if stop < 0 else max(pos, len(data[:stop].rstrip(b"\\")))
     padded = b"".join((b'"', memoryview(data)[pos:stop], b" " * 2 * LONGEST_TOKEN))
     return stop if grammar.measure(padded, 0, len(padded)) == INCOMPLETE else pos
-
-
-def _end_finder(start: bytes) -> Callable[[bytes], bool]:
-    """A test, for each later piece in turn, of whether the value that begins so may end in it."""
-    if start[0] not in b'[{"':
-        return lambda piece: not piece.isdigit()
-    nesting = Nesting()
-    nesting.feed(start[:1])
-
-    def may_end(piece: bytes) -> bool:
-        return min(nesting.feed(piece), default=1) <= 0 or nesting.depth > MAX_DEPTH
-
-    return (lambda _: True) if may_end(start[1:]) else may_end
