@@ -1,0 +1,3 @@
+"""ijson's own module."""
+
+from ijson.adapters import *  # noqa: F403

@@ -1,0 +1,3 @@
+"""ijson's own module."""
+
+from ijson.common import *  # noqa: F403

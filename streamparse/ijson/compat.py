@@ -1,0 +1,3 @@
+"""ijson's own module."""
+
+from ijson.compat import *  # noqa: F403

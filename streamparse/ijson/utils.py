@@ -1,0 +1,3 @@
+"""ijson's own module."""
+
+from ijson.utils import *  # noqa: F403
