@@ -56,6 +56,11 @@ class Claims:
     def __contains__(self, claim: object) -> bool:
         return claim in self._holders
 
+    def copy(self) -> "Claims":
+        twin = Claims()
+        twin._holders, twin._resources = self._holders.copy(), self._resources.copy()
+        return twin
+
     def grant(self, resource: Resource) -> None:
         """Give a CRD its names in place of any that it had, or raise NameConflict."""
         name = resource.name

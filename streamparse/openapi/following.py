@@ -20,7 +20,6 @@ log = logging.getLogger("streamparse.openapi")
 
 # A file by its source's position and its path. What cannot be read twice has no path.
 _Key: TypeAlias = tuple[int, str]
-_Stamp: TypeAlias = tuple[int, ...]
 
 
 @contextmanager
@@ -128,8 +127,8 @@ class _Files:
         else:
             log.info("read %s again", key[1])
 
-    def _stamps(self) -> dict[_Key, _Stamp]:
-        stamps: dict[_Key, _Stamp] = {}
+    def _stamps(self) -> dict[_Key, int]:
+        stamps: dict[_Key, int] = {}
         for position, source in self._paths.items():
             for file in map(str, files_in(source)):
                 try:
@@ -137,7 +136,7 @@ class _Files:
                 except FileNotFoundError:
                     continue
                 times = status.st_mtime_ns, status.st_ctime_ns
-                stamps[position, file] = status.st_ino, status.st_size, *times
+                stamps[position, file] = hash((status.st_ino, status.st_size, *times))
         return stamps
 
     def _encode(self, file: sp.Source) -> list[Share]:

@@ -107,16 +107,21 @@ class Spec:
         Raises NameConflict, and then nothing has changed.
         """
         wanted = {share.resource.name: share for share in shares}
-        claims = Claims()
-        for share in wanted.values():
-            claims.grant(share.resource)
         with self._lock:
+            going = [name for name, share in self._shares.items() if wanted.get(name) is not share]
+            coming = [
+                share for name, share in wanted.items() if self._shares.get(name) is not share
+            ]
+            claims = self._claims.copy()
+            for name in going:
+                claims.release(name)
+            for share in coming:
+                claims.grant(share.resource)
             self._claims = claims
-            for name in self._shares.keys() - wanted.keys():
+            for name in going:
                 self._drop(name)
-            for name, share in wanted.items():
-                if self._shares.get(name) is not share:
-                    self._put(share)
+            for share in coming:
+                self._put(share)
 
     def group_versions(self) -> list[str]:
         """Each group version that has a v3 document, such as `example.com/v1`."""
