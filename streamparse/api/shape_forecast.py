@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from streamparse.api.shape_tree import Node
+from streamparse.reader.runs import can_be_field
 
 _ABSENT = b""
 _BACKSLASH = ord("\\")
@@ -67,7 +68,7 @@ def _layout_of(node: Node | None, has_escapes: bool) -> Layout | None:
         return Layout("array", list[_type_of(members)], members=members)  # type: ignore[misc]
     if kinds != {"object"} or not (node.names or node.any_name):
         return None
-    if node.any_name or not all(map(_can_be_field, node.names)):
+    if node.any_name or not all(map(can_be_field, node.names)):
         members = _layout_of(node.any_name, has_escapes)
         return Layout("object", dict[str, _type_of(members)], members=members)  # type: ignore[misc]
     fields = {name: _layout_of(member, has_escapes) for name, member in node.names.items()}
@@ -84,7 +85,3 @@ def _layout_of(node: Node | None, has_escapes: bool) -> Layout | None:
 
 def _type_of(layout: Layout | None) -> Any:
     return Raw if layout is None else layout.type | None
-
-
-def _can_be_field(name: str) -> bool:
-    return name.isprintable() and '"' not in name and "\\" not in name

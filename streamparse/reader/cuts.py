@@ -5,7 +5,6 @@ or a nested value are never valid JSON. So a wrong guess costs time, never a wro
 """
 
 import re
-from os.path import commonprefix
 
 from streamparse.reader import grammar
 from streamparse.reader.grammar import SPACES
@@ -77,8 +76,8 @@ class MemberCutter(Cutter):
             return
         before, after = data[comma - _BYTES_BEFORE : comma], data[comma : comma + _BYTES_AFTER]
         if self.pattern:
-            before = commonprefix([before[::-1], self.pattern[: self._offset][::-1]])[::-1]
-            after = commonprefix([after, self.pattern[self._offset :]])
+            before = _shared_start(before[::-1], self.pattern[: self._offset][::-1])[::-1]
+            after = _shared_start(after, self.pattern[self._offset :])
         self.pattern, self._offset = before + after, len(before)
 
     def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
@@ -102,6 +101,12 @@ class MemberCutter(Cutter):
         else:
             self._runs_to_count = self._patience
             self._patience *= 4
+
+
+def _shared_start(first: bytes, second: bytes) -> bytes:
+    while not second.startswith(first):
+        first = first[:-1]
+    return first
 
 
 def _comma_between_members(data: bytes, pos: int, comma: int, stop: int) -> int:

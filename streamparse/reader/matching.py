@@ -14,8 +14,6 @@ from streamparse.reader.steps import Step
 
 Members = Iterable[tuple[Any, Any]]
 
-_CONTAINERS = frozenset({dict, list})
-
 
 class Match(msgspec.Struct):
     """A selected value, the `name` of its path, and where it is. It unpacks to the first three.
@@ -66,7 +64,7 @@ class Matcher:
         usual: State,
         length: int = UNKNOWN_LENGTH,
     ) -> None:
-        """Follow `state` through decoded members, whose state is `usual` unless it picks them out."""
+        """Follow `state` through decoded members, whose state is `usual` unless picked out."""
         reached = self.reached
         named, is_choosy = state.named, bool(state.filters or state.ranges)
         is_reached = False
@@ -90,8 +88,8 @@ class Matcher:
                 continue
             if child.goes_on:
                 here = path if key is None else (*path, key)
-                if child.searches and type(value) in _CONTAINERS:
-                    self._search(child, value, here)
+                if child.sought is not None and type(value) in (dict, list):
+                    self._search(child, value, [here], child.sought)
                 elif type(value) is dict:
                     self.match_members(child, value.items(), here, child.any_member)
                 elif type(value) is list:
@@ -99,18 +97,25 @@ class Matcher:
             for route in child.watched:
                 self.deliver(route, path if key is None else (*path, key), None)
 
-    def _search(self, state: State, container: Any, path: Location) -> None:
-        """`match_members` for `..name`, where most containers hold nothing to pick out."""
+    def _search(self, state: State, container: Any, trail: Any, name: str) -> None:
+        """`match_members` for `..name`, where most containers hold nothing to pick out.
+
+        A trail is `(trail, key)`, or `[path]` where it begins. It is cheaper to make than a path.
+        """
         if type(container) is list:
             members = enumerate(container)
-        else:
+        elif name not in container:
             members = container.items()
-            for name in state.named:
-                if name in container:
-                    return self.match_members(state, members, path, state)
+        else:
+            path: Location = ()
+            while type(trail) is tuple:
+                trail, key = trail
+                path = (key, *path)
+            return self.match_members(state, container.items(), trail[0] + path, state)
         for key, value in members:
-            if type(value) in _CONTAINERS and value:
-                self._search(state, value, path + (key,))  # noqa: RUF005 (twice as fast)
+            kind = type(value)
+            if (kind is dict or kind is list) and value:
+                self._search(state, value, (trail, key), name)
         return None
 
     def match_bytes(self, state: State, data: Bytes, offset: int, path: Location) -> None:

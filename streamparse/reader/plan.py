@@ -163,10 +163,11 @@ class State:
         return {name: self.any_member.joined(tuple(more)) for name, more in threads.items()}
 
     @cached_property
-    def searches(self) -> bool:
-        """Whether every value inside is in this same state, but for the members that it names."""
-        is_choosy = self.filters or self.ranges or self.delivers
-        return not is_choosy and self.any_member is self.any_element is self
+    def sought(self) -> str | None:
+        """The one name that is picked out, where every other value inside stays in this state."""
+        if self.filters or self.ranges or self.delivers or len(self.named) != 1:
+            return None
+        return next(iter(self.named)) if self.any_member is self.any_element is self else None
 
     @cached_property
     def longest_name(self) -> int:

@@ -4,6 +4,7 @@ import json
 import operator
 from collections.abc import Callable, Collection, Sequence
 from itertools import compress, repeat
+from types import GenericAlias
 from typing import Any, TypedDict
 
 import msgspec
@@ -25,7 +26,7 @@ _LONGEST_RUN = 256 << 10
 
 # As the type of a dict's keys, `repeat` keeps repeated names apart, as it hashes by identity. It is
 # also made and unwrapped in C: 40 ns a name, against 225 for a class of our own.
-_Name = repeat
+_Name: Any = repeat
 
 _skip = msgspec.json.Decoder(Raw).decode
 _skim_names = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -103,10 +104,9 @@ class RunReader:
         state, plan = self._state, self._plan
         choices = [*self._picks, *(self._usual.joined((thread,)) for _, thread in state.filters)]
         # The members that lead anywhere are all in this one state.
-        self._only = self._usual if not choices else None
-        if len(choices) == 1 and not self._usual.threads and self._kind != OPEN_OBJECT:
-            self._only = choices[0]
-        elif len(choices) == len(state.filters) == 1 and not self._usual.threads:
+        self._only = None if choices else self._usual
+        is_by_name = self._kind == OPEN_OBJECT and self._picks
+        if len(choices) == 1 and not self._usual.threads and not is_by_name:
             self._only = choices[0]
         self._member_type = _member_type(state, self._kind)
         self._chain = _name_chain(self._only) if self._only and not choices else []
@@ -284,10 +284,10 @@ def _name_chain(state: State) -> list[tuple[str, State]]:
             return []
         ((name, state),) = state.named.items()
         chain.append((name, state))
-    return chain if all(_can_be_field(name) for name, _ in chain) else []
+    return chain if all(can_be_field(name) for name, _ in chain) else []
 
 
-def _can_be_field(name: str) -> bool:
+def can_be_field(name: str) -> bool:
     """msgspec matches field names byte by byte, and refuses those that JSON must escape."""
     return name.isprintable() and not {'"', "\\"} & set(name)
 
@@ -310,16 +310,16 @@ def pruned_type(state: State) -> Any:
     if state.selected or state.descends:
         return Any if state.is_plain else None
     elements = _member_type(state, OPEN_ARRAY)
-    if state.wants_any_member or not all(map(_can_be_field, state.named)):
+    if state.wants_any_member or not all(map(can_be_field, state.named)):
         member = _member_type(state, OPEN_OBJECT)
-        members = member and dict[str, member]
+        members: Any = member and GenericAlias(dict, (str, member))
     else:
         fields = {name: pruned_type(child) for name, child in state.named.items()}
         usable = None not in fields.values()
-        members = TypedDict("Fields", fields, total=False) if usable else None  # type: ignore[misc]
+        members = TypedDict("Fields", fields, total=False) if usable else None  # type: ignore[operator]
     if elements is None or members is None:
         return None
-    return members | list[elements] | _SCALAR
+    return members | GenericAlias(list, elements) | _SCALAR
 
 
 def _member_type(state: State, kind: int) -> Any:

@@ -76,6 +76,8 @@ class Frame:
         self.cutter: Any = DocumentCutter() if kind == DOCUMENTS else MemberCutter()
 
     def can_match(self) -> bool:
+        if self.must_fail:  # Stopping here would hide the fault in a selected value.
+            return True
         if self.kind != OPEN_OBJECT:
             return self.count < self.state.wanted_length
         return self.state.wants_any_member or len(self.names_seen) < len(self.state.named)
@@ -122,8 +124,7 @@ class Walker:
         while frames:
             frame = frames[-1]
             if stop_early and not any(map(Frame.can_match, reversed(frames))):
-                if not any(frame.must_fail for frame in frames):
-                    return
+                return
             if window.may_read_ahead and frame.count > _MEMBERS_BEFORE_READING_AHEAD:
                 wanted = max(frame.run_size // 2, 2 * frame.cutter.member_size)
                 if len(window.data) - window.pos < min(wanted, ENTER_SIZE):

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Generator
+from functools import cache
 from typing import TypeAlias, TypeVar
 
 from streamparse.reader import grammar
@@ -26,6 +27,15 @@ _CHEAP_TO_MEASURE = 16 << 10
 _FIRST_RECHECK = 1 << 20
 
 _UNFINISHED_ESCAPE = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?)?")
+
+
+@cache
+def _keep_heap() -> None:
+    """Spare a fifth of the time of skipping, which glibc spends returning and retaking our buffers.
+
+    It keeps free memory up to twice the size of the largest block that was ever freed.
+    """
+    bytes(3 * PIECE_SIZE)
 
 
 class Window:
@@ -69,6 +79,7 @@ class Window:
 
     def read_ahead(self, size: int) -> Waiting[None]:
         """Add `size` bytes if the source has them, which spares looking at a member cut in two."""
+        _keep_heap()
         pieces: list[grammar.Bytes] = [memoryview(self.data)[self.pos :]]
         while size > 0 and self.may_read_ahead:
             if not self._queue and not self.closed:
