@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 NO_DEFAULT: Any = object()
 
+_PLAIN_FILES = (io.BufferedReader, io.BytesIO, io.FileIO, io.StringIO)
+
 
 class ReadOptions(ParserOptions, total=False):
     session: "requests.Session | None"
@@ -98,7 +100,8 @@ def _never_blocks(source: Source) -> bool:
         return True
     if isinstance(source, (str, os.PathLike)):
         return os.path.isfile(source)
-    return isinstance(source, io.IOBase) and not source.closed and source.seekable()
+    # Not subclasses or wrappers: a GzipFile over a live pipe also says that it can seek.
+    return type(source) in _PLAIN_FILES and source.seekable()  # type: ignore[union-attr]
 
 
 def batches(

@@ -91,4 +91,4 @@ def rewrite(
 def _plan_for(paths: tuple[str, ...], multiple: bool) -> Plan:
     queries = queries_for({path: (path, Raw) for path in paths})
     # Every repeat of a name must match, or dropping the last would bring back the one before.
-    return Plan(queries, Shape.MATCHES, multiple, repeats_mark=b"")
+    return Plan(queries, Shape.MATCHES, multiple, repeats=True)

@@ -49,7 +49,7 @@ class Search(Reader):
 def _plan_for(shape: Shape, prefix: str, multiple: bool, use_float: bool) -> Plan:
     steps = _steps_of(prefix)
     query = Query(None, prefix, (*steps, EVERY_MEMBER) if shape is Shape.PAIRS else steps)
-    return Plan([query], shape, multiple, None if use_float else Decimal, repeats_mark=b"")
+    return Plan([query], shape, multiple, None if use_float else Decimal, repeats=True)
 
 
 def _steps_of(prefix: str) -> tuple[Step, ...]:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Raw
 
 Bytes: TypeAlias = bytes | memoryview
+SCALAR = str | int | float | bool | None
 
 OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, QUOTE, COMMA, COLON = b'[]{}",:'
 SPACES = b" \t\n\r"

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from streamparse.errors import Location, ParseError, ValidationError
-from streamparse.reader import grammar
+from streamparse.reader import grammar, repeats
 from streamparse.reader.codec import Codec, codec_for
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, Bytes
 from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Query, Route, Shape, State
@@ -132,10 +132,14 @@ class Matcher:
                     pending += reversed(self._inner_values(target, bytes(data), offset, path))
 
     def _match_decoded(self, state: State, data: Bytes, path: Location) -> bool:
-        if not (state.goes_on and state.is_plain) or self._plan.repeats_mark is not None:
+        plan = self._plan
+        if not (state.goes_on and state.is_plain) or (plan.repeats and not plan.gathers):
             return False
         try:
-            value = self._plan.plain.decode(data)
+            if plan.gathers:
+                self.found += repeats.gather(state, data)[1]
+                return True
+            value = plan.plain.decode(data)
         except RecursionError:
             raise
         except Exception:  # Such as a vast integer, which is a fault only if it is selected.
@@ -147,7 +151,7 @@ class Matcher:
         self, state: State, data: bytes, offset: int, path: Location
     ) -> list[tuple[State, bytes, int, Location]]:
         members = members_of(data)
-        if data[0] == OPEN_OBJECT and self._plan.repeats_mark is None:
+        if data[0] == OPEN_OBJECT and not self._plan.repeats:
             members = list(dict(members).items())
         return self.route_members(state, members, data, offset, path, len(members))
 

@@ -67,18 +67,18 @@ class Plan:
         shape: Shape,
         multiple: bool = False,
         parse_float: ParseFloat = None,
-        repeats_mark: bytes | None = None,
+        repeats: bool = False,
     ) -> None:
-        """With a `repeats_mark`, a name that repeats on a path matches each time at any depth.
+        """With `repeats`, a name that repeats on a path matches each time at any depth.
 
-        The mark is the end of the path's last name, as JSON spells it. Where it occurs once for
-        each match, no match can have been lost to a repeat.
+        Unless the shape is MATCHES, that takes one untyped query such as an ijson prefix makes.
         """
         self.routes = [Route(query, multiple, parse_float) for query in queries]
         self.shape = shape
         self.multiple = multiple
         self.parse_float = parse_float
-        self.repeats_mark = repeats_mark
+        self.repeats = repeats
+        self.gathers = repeats and shape is not Shape.MATCHES
         self.plain = codec_for(Any, parse_float)
         self.suits_small = not multiple and not any(
             route.take is not Take.VALUE or (route.has_offsets and shape is Shape.MATCHES)

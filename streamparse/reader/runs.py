@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Raw
 
 from streamparse.errors import Location
-from streamparse.reader import grammar
+from streamparse.reader import grammar, repeats
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
 from streamparse.reader.matching import Match, Matcher, members_of
 from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
@@ -30,8 +30,6 @@ _Name: Any = repeat
 
 _skip = msgspec.json.Decoder(Raw).decode
 _skim_names = msgspec.json.Decoder(dict[str, Raw]).decode
-
-_SCALAR = str | int | float | bool | None
 
 
 class Run(msgspec.Struct):
@@ -115,6 +113,9 @@ class RunReader:
                 self._member_type = route.codec.type_in_runs
             if self._member_type is not None:
                 self._ways = [self._read_members]
+        elif plan.repeats:
+            if plan.gathers and self._kind != OPEN_OBJECT:
+                self._ways = [self._read_repeats]
         elif self._member_type is not None:
             self._ways = [self._read_pruned]
             if self._chain:
@@ -222,7 +223,6 @@ class RunReader:
         last = self._chain[-1][1]
         values = list(map(operator.attrgetter(".".join("f" * len(self._chain))), records))
         names = [name for name, _ in self._chain]
-        self._check_repeats(run, len(values))
         matcher.found = self._shaped(last.selected[0], run.path, keys, names, values)
         matcher.reached.add(last)
         return len(values)
@@ -231,13 +231,14 @@ class RunReader:
         """Decode no more of each member than the paths need, and follow them through that."""
         keys, values = self._load(run)
         matcher.match_members(self._state, zip(keys, values, strict=True), run.path, self._usual)
-        self._check_repeats(run, len(matcher.found))
         return len(values)
 
-    def _check_repeats(self, run: Run, matches: int) -> None:
-        mark = self._plan.repeats_mark
-        if mark is not None and (b"\\u" in run.data or run.data.count(mark) != matches):
-            raise Unsuited
+    def _read_repeats(self, run: Run, matcher: Matcher) -> int:
+        if self._kind == DOCUMENTS:
+            members, matcher.found = repeats.gather(self._usual, run.data, "decode_lines")
+        else:
+            members, matcher.found = repeats.gather(self._state, run.data)
+        return len(members)
 
     def _offsets(self, run: Run, values: list[Raw]) -> list[int]:
         start = int(self._kind != DOCUMENTS)
@@ -319,7 +320,7 @@ def pruned_type(state: State) -> Any:
         members = TypedDict("Fields", fields, total=False) if usable else None  # type: ignore[operator]
     if elements is None or members is None:
         return None
-    return members | GenericAlias(list, elements) | _SCALAR
+    return members | GenericAlias(list, elements) | grammar.SCALAR
 
 
 def _member_type(state: State, kind: int) -> Any:

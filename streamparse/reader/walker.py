@@ -298,6 +298,11 @@ class Walker:
             if not (is_held or state.in_pieces or (state.goes_on and is_container)):
                 limit = min(limit, _SKIP_SIZE)
             while (size := window.measure(ahead, limit, may_end_input=is_document)) == INCOMPLETE:
+                # ijson gives a match as soon as it ends. With repeats, entering changes no answer.
+                is_urgent = self._plan.gathers and not window.may_read_ahead
+                if is_urgent and state.goes_on and is_container:
+                    size = OVERSIZE
+                    break
                 yield from window.await_value(ahead, limit)
                 if can_retry:
                     return
