@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from streamparse.api.shape_tree import Node
-from streamparse.reader.runs import can_be_field
+from streamparse.reader.pruning import can_be_field
 
 _ABSENT = b""
 _BACKSLASH = ord("\\")

@@ -144,7 +144,12 @@ class Matcher:
             raise
         except Exception:  # Such as a vast integer, which is a fault only if it is selected.
             return False
-        self.match_value(state, value, path)
+        before = len(self.found)
+        try:
+            self.match_value(state, value, path)
+        except RecursionError:  # Following a path can take two calls a level; decoding took one.
+            del self.found[before:]
+            return False
         return True
 
     def _inner_values(

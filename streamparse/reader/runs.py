@@ -4,8 +4,7 @@ import json
 import operator
 from collections.abc import Callable, Collection, Sequence
 from itertools import compress, repeat
-from types import GenericAlias
-from typing import Any, TypedDict
+from typing import Any
 
 import msgspec
 from msgspec import Raw
@@ -15,6 +14,7 @@ from streamparse.reader import grammar, repeats
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
 from streamparse.reader.matching import Match, Matcher, members_of
 from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
+from streamparse.reader.pruning import chain_type, member_type, name_chain, sole_route
 
 DOCUMENTS = 0  # in place of a container's opening bracket
 
@@ -49,10 +49,10 @@ class Unsuited(Exception):
     """This way of reading would not give the right answer for this run."""
 
 
-def _decoder(kind: int, member_type: Any, plan: Plan) -> Callable[[Run], Decoded]:
+def _decoder(kind: int, wanted: Any, plan: Plan) -> Callable[[Run], Decoded]:
     if kind == OPEN_OBJECT:
         decode_object = msgspec.json.Decoder(
-            dict[_Name, member_type], dec_hook=operator.call, float_hook=plan.parse_float
+            dict[_Name, wanted], dec_hook=operator.call, float_hook=plan.parse_float
         ).decode
 
         def decode_members(run: Run) -> Decoded:
@@ -61,9 +61,9 @@ def _decoder(kind: int, member_type: Any, plan: Plan) -> Callable[[Run], Decoded
 
         return decode_members
     if kind == OPEN_ARRAY:
-        decode = msgspec.json.Decoder(list[member_type], float_hook=plan.parse_float).decode
+        decode = msgspec.json.Decoder(list[wanted], float_hook=plan.parse_float).decode
     else:
-        decode = msgspec.json.Decoder(member_type, float_hook=plan.parse_float).decode_lines
+        decode = msgspec.json.Decoder(wanted, float_hook=plan.parse_float).decode_lines
 
     def decode_elements(run: Run) -> Decoded:
         values = decode(run.data)
@@ -106,9 +106,9 @@ class RunReader:
         is_by_name = self._kind == OPEN_OBJECT and self._picks
         if len(choices) == 1 and not self._usual.threads and not is_by_name:
             self._only = choices[0]
-        self._member_type = _member_type(state, self._kind)
-        self._chain = _name_chain(self._only) if self._only and not choices else []
-        if self._only and (route := _sole_route(self._only)):
+        self._member_type = member_type(state, self._kind)
+        self._chain = name_chain(self._only) if self._only and not choices else []
+        if self._only and (route := sole_route(self._only)):
             if not state.filters:
                 self._member_type = route.codec.type_in_runs
             if self._member_type is not None:
@@ -120,7 +120,7 @@ class RunReader:
             self._ways = [self._read_pruned]
             if self._chain:
                 self._ways.insert(0, self._read_fields)
-                self._decode_fields = _decoder(self._kind, _chain_type(self._chain), plan)
+                self._decode_fields = _decoder(self._kind, chain_type(self._chain), plan)
         if self._ways:
             self._decode = _decoder(self._kind, self._member_type, plan)
 
@@ -268,70 +268,3 @@ class RunReader:
 def reader_for(state: State, kind: int) -> RunReader:
     reader: RunReader | None = state.run_decoders.get(kind)
     return reader or state.run_decoders.setdefault(kind, RunReader(state, kind))
-
-
-def _sole_route(state: State) -> Route | None:
-    """The route that ends here, if nothing else happens at this value."""
-    return state.selected[0] if state.selected and len(state.threads) == 1 else None
-
-
-def _name_chain(state: State) -> list[tuple[str, State]]:
-    """The names that lead from `state` to its one match, each with the state after it."""
-    chain = []
-    while not _sole_route(state):
-        if len(state.threads) != 1 or len(state.named) != 1:
-            return []
-        if state.wants_any_member or state.wanted_length:
-            return []
-        ((name, state),) = state.named.items()
-        chain.append((name, state))
-    return chain if all(can_be_field(name) for name, _ in chain) else []
-
-
-def can_be_field(name: str) -> bool:
-    """msgspec matches field names byte by byte, and refuses those that JSON must escape."""
-    return name.isprintable() and not {'"', "\\"} & set(name)
-
-
-def _chain_type(chain: list[tuple[str, State]]) -> Any:
-    wanted = chain[-1][1].selected[0].codec.type_in_runs
-    for name, _ in reversed(chain):
-        wanted = msgspec.defstruct("Field", [("f", wanted)], rename={"f": name}, gc=False)
-    return wanted
-
-
-def pruned_type(state: State) -> Any:
-    """The type that decodes just what `state` needs of a value, or None if it needs the bytes."""
-    if not state.goes_on:
-        codecs = {route.codec for route in state.selected}
-        if len(codecs) != 1:
-            return None if codecs else Raw
-        (codec,) = codecs
-        return None if codec.is_raw and state.plan.shape is Shape.MATCHES else codec.type_in_runs
-    if state.selected or state.descends:
-        return Any if state.is_plain else None
-    elements = _member_type(state, OPEN_ARRAY)
-    if state.wants_any_member or not all(map(can_be_field, state.named)):
-        member = _member_type(state, OPEN_OBJECT)
-        members: Any = member and GenericAlias(dict, (str, member))
-    else:
-        fields = {name: pruned_type(child) for name, child in state.named.items()}
-        usable = None not in fields.values()
-        members = TypedDict("Fields", fields, total=False) if usable else None  # type: ignore[operator]
-    if elements is None or members is None:
-        return None
-    return members | GenericAlias(list, elements) | grammar.SCALAR
-
-
-def _member_type(state: State, kind: int) -> Any:
-    """The type that decodes just what `state` needs of each member, or None."""
-    if kind == OPEN_OBJECT:
-        usual = state.any_member
-        children = [usual, *state.named.values()]
-    else:
-        usual = state.any_element
-        children = [usual, *(usual.joined((thread,)) for _, thread in state.ranges)]
-    live = {child for child in children if child.threads}
-    if state.filters or len(live) > 1 or len(state.ranges) > 1:
-        return Any if state.is_plain else None
-    return pruned_type(live.pop()) if live else Raw

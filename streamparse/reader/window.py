@@ -21,6 +21,7 @@ END = -1  # in place of a byte
 OVERSIZE = -2  # in place of a size
 
 PIECE_SIZE = 256 << 10
+_READ_AHEAD = 200 << 10
 
 # An unfinished value this small is measured again whenever more arrives.
 _CHEAP_TO_MEASURE = 16 << 10
@@ -77,8 +78,9 @@ class Window:
             yield
         return piece
 
-    def read_ahead(self, size: int) -> Waiting[None]:
-        """Add `size` bytes if the source has them, which spares looking at a member cut in two."""
+    def read_ahead(self) -> Waiting[None]:
+        """Add a few pieces unasked, which spares looking at a member that is cut in two."""
+        size = _READ_AHEAD
         _keep_heap()
         pieces: list[grammar.Bytes] = [memoryview(self.data)[self.pos :]]
         while size > 0 and self.may_read_ahead:
