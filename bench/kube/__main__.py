@@ -9,10 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import click
+import pytest
 
 from bench.kube.clients import EVENTS
 from bench.kube.fill import filled
-from tests.apiserver import ApiServer
+from tests.apiserver import ApiServer, binaries
 from tests.kube.proxy import proxy_to
 
 
@@ -149,6 +150,10 @@ ROWS: dict[str, tuple[str, str, Callable[[ApiServer, int], Iterator[str]]]] = {
 @click.option("--fill-only", is_flag=True, help="Create the objects, and measure nothing.")
 def main(rows: tuple[str, ...], rounds: int, fill_only: bool) -> None:
     """Print each client's CPU time and peak RSS, for the ROWS named or for all."""
+    try:
+        binaries()
+    except pytest.skip.Exception as missing:
+        raise click.ClickException(f"this {missing}") from None
     for row in rows or ROWS:
         title, data, measure = ROWS[row]
         with filled(data) as server:

@@ -153,7 +153,7 @@ def _reading(type: Any, resource: Resource) -> tuple[Any, Callable[[Any], Any] |
 
     def finish(item: sp.Raw) -> Any:
         data = memoryview(item)
-        has_kind = data[:7] in (b'{"kind"', b'{"apiVe')
+        has_kind = bytes(data[:7]) in (b'{"kind"', b'{"apiVe')
         return decode(item if has_kind else b"".join((opening, data[1:])))
 
     return sp.Raw, finish

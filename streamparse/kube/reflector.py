@@ -48,11 +48,12 @@ class Reflector:
                 self._changes = Changes(self._query, sp.Raw, self._list(), self.stop)
                 self._watch(self._changes)
             except Exception as error:
+                self.stop.check()
                 self._error = error
                 had_worked = self._changes is not None and self._changes.has_worked
                 self._changes = None
                 expired = isinstance(error, Expired)
-                if self.stop.requested or not (self._has_listed or expired or is_transient(error)):
+                if not (self._has_listed or expired or is_transient(error)):
                     raise
                 if had_worked:
                     backoff.reset()

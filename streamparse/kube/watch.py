@@ -95,22 +95,21 @@ class Changes(Generic[T]):
         # The server can send these itself, but in no order that a cut watch could resume in.
         with Listing[T](self._query, self._type, stop=self.stop) as listing:
             for item in listing:
-                if self.stop.requested:
-                    return
+                self.stop.check()
                 yield Event("ADDED", item)
         self._version = listing.resource_version
 
     def _follow(self) -> Generator[Event[T], None, None]:
         backoff = Backoff(self.stop)
         refusals = 0
-        while not self.stop.requested:
+        while True:
             version, self._connected_at = self.resource_version, None
             try:
                 yield from self._connection(version)
             except Exception as error:
+                self.stop.check()
                 self.error = error
-            if self.stop.requested:
-                return
+            self.stop.check()
             healthy = self._connected_at is not None and (
                 self.resource_version != version
                 or time.monotonic() - self._connected_at >= _HEALTHY_SECONDS

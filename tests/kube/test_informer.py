@@ -331,6 +331,7 @@ def test_leaving_the_block_stops_it_promptly(script, state):
         wait_until(lambda: len(script.asked) == requests)
         time.sleep(0.1)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("things")]
+    assert cache.error is None
     if state != "watching":
         with pytest.raises(sp.Error, match="closed before it synced"):
             len(cache)
