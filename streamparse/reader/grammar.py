@@ -43,6 +43,7 @@ _MASKS = (
     (b"\\uD", b"\\u0"),
 )
 _MASKED = re.compile(b"|".join(re.escape(text) for text, _ in _MASKS))
+_FEW_VALUES = 8
 _GAP = re.compile(rb"[ \t\n\r,]*")
 _GAP_WITH_NAME = re.compile(rb'[^"]*+"[^"\\]*+(?:\\.[^"\\]*+)*+"[ \t\n\r:]*+')
 
@@ -100,17 +101,18 @@ def is_unfinished_scalar(data: bytes, start: int, stop: int) -> bool:
 
 def locate(data: bytes, start: int, values: list[Raw], *, after_names: bool = False) -> list[int]:
     """Where each of `values` begins, given that they follow one another in `data` from `start`."""
-    sizes = list(map(len, values))
-    if not sizes:
-        return []
-    if start and start + sum(sizes) + len(sizes) == len(data):  # bare commas, and a bracket
-        return list(accumulate(map((1).__add__, sizes[:-1]), initial=start))
-    starts = []
-    gap = (_GAP_WITH_NAME if after_names else _GAP).match
-    for size in sizes:
-        start = gap(data, start).end()  # type: ignore[union-attr]
+    skip_gap = (_GAP_WITH_NAME if after_names else _GAP).match
+    starts: list[int] = []
+    for value in values:
+        gap, start = start, skip_gap(data, start).end()  # type: ignore[union-attr]
+        # Programs write the same gap every time, and then no loop of ours is needed.
+        if len(starts) == 1 and not after_names and len(values) > _FEW_VALUES:
+            between = data[gap:start]
+            if data.startswith(between.join(values), starts[0]):
+                strides = map(len(between).__add__, map(len, values[:-1]))
+                return list(accumulate(strides, initial=starts[0]))
         starts.append(start)
-        start += size
+        start += len(value)
     return starts
 
 
