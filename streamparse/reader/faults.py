@@ -10,8 +10,7 @@ def unexpected(window: Window, expected: str, path: Location, advice: str = "") 
     if window.pos == len(window.data):
         return TruncatedError(f"expected {expected}, but the input ends", _offset(window), path)
     if window.base + window.pos in window.text.stray_bytes:
-        stray = window.text.stray_bytes[window.base + window.pos]
-        reason = f"0x{stray:02x} is not valid {window.text.name.removesuffix('-sig').upper()}"
+        reason = window.text.describe_stray(window.base + window.pos)
     else:
         character = window.data[window.pos : window.pos + 4].decode("utf-8", "replace")[0]
         reason = f"expected {expected}, but found {character!r}{advice}"

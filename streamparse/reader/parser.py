@@ -105,19 +105,40 @@ def open_reader(
     **settings: Any,
 ) -> Reader:
     """A reader for these queries. Raises PathError or TypeError before anything is read."""
-    names = settings.get("missing_ok", False)
-    if not isinstance(names, bool):
-        unknown = {names} if isinstance(names, str) else set(names) - {q.name for q in queries}
-        if unknown:
-            raise TypeError(f"missing_ok is True or a set of the paths' names, not {names!r}")
+    if settings:
+        _check_settings(settings, queries)
     return Reader(plan_for(queries, shape, multiple, parse_float), Settings(**settings))
+
+
+def _check_settings(settings: dict[str, Any], queries: tuple[Query, ...]) -> None:
+    names = settings.get("missing_ok", False)
+    if not isinstance(names, bool) and (
+        isinstance(names, str)
+        or not isinstance(names, Collection)
+        or not set(names) <= {query.name for query in queries}
+    ):
+        raise TypeError(f"missing_ok is True or a set of the paths' names, not {names!r}")
+    size = settings.get("max_item_size", 1)
+    if not isinstance(size, int) or size < 1:
+        raise TypeError(f"max_item_size is a positive number of bytes, not {size!r}")
+    on_error = settings.get("on_error")
+    if on_error is not None and not callable(on_error):
+        raise TypeError(f"on_error is a function that takes the error, not {on_error!r}")
 
 
 def queries_for(paths: Paths) -> tuple[Query, ...]:
     if not isinstance(paths, Mapping):
         raise TypeError("paths are given by name, as in {'pod': '$.items[*]'}")
-    entries = [(n, *((p, Any) if isinstance(p, str) else p)) for n, p in paths.items()]
-    return tuple(Query(name, path, parse_path(path), wanted) for name, path, wanted in entries)
+    queries = []
+    for name, entry in paths.items():
+        match entry:
+            case str(path):
+                queries.append(Query(name, path, parse_path(path)))
+            case (str(path), wanted):
+                queries.append(Query(name, path, parse_path(path), wanted))
+            case _:
+                raise TypeError(f"{name!r} needs a path, or a path and a type, not {entry!r}")
+    return tuple(queries)
 
 
 class Parser:
@@ -147,8 +168,9 @@ class Parser:
         """
         if self._reader.closed:
             raise ValueError("the parser is closed")
-        is_text = isinstance(chunk, str)
-        self._reader.add(chunk.encode("utf-8", "surrogatepass") if is_text else bytes(chunk))  # type: ignore[union-attr,arg-type]
+        if isinstance(chunk, str):
+            chunk = chunk.encode("utf-8", "surrogatepass")
+        self._reader.add(chunk if type(chunk) is bytes else bytes(memoryview(chunk)))
         return self._matches()
 
     def close(self) -> Iterator[Match]:

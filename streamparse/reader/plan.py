@@ -54,6 +54,14 @@ class Route:
                 f"{query.path} counts from the end of an array that is streamed, so one pass "
                 "cannot answer it; select with [*] and keep the last items in a collections.deque"
             )
+        # A `..` there stands twice: for the streamed container, and for all that lies deeper.
+        self._searches_from_head = any(s.descendants for s in self.steps[self.head : self.head + 1])
+        if self._searches_from_head:
+            self.steps = self.steps[: self.head + 1] + self.steps[self.head :]
+
+    def deeper(self, taken: int) -> int:
+        """The step that stands for this one further down."""
+        return taken + (self._searches_from_head and taken == self.head)
 
 
 Thread: TypeAlias = tuple[int, int]
@@ -120,14 +128,16 @@ class State:
         self.descends = any(step.descendants for step in steps)
         self.needs_length = any(step.counts_from_end for step in steps)
         self.is_held = len(self.selected) > len(self.in_pieces)
+        # Each step, with the thread that it is in the members of this value.
+        self._inner = [(n, plan.routes[n].deeper(taken), step) for n, taken, step in self._moves]
         self.filters: list[tuple[Filter, Thread]] = [
             (test, (number, taken + 1))
-            for number, taken, step in self._moves
+            for number, taken, step in self._inner
             for test in step.filters
         ]
         self.ranges: list[tuple[slice, Thread]] = [
             (slice(*bounds), (number, taken + 1))
-            for number, taken, step in self._moves
+            for number, taken, step in self._inner
             for bounds in step.ranges
         ]
         # Decoded values are enough to follow this state: nothing in it needs a value's own bytes.
@@ -140,8 +150,8 @@ class State:
         self._joined: dict[tuple[Thread, ...], State] = {}
 
     def _after_wildcards(self, kind: str) -> "State":
-        threads = [(number, taken) for number, taken, step in self._moves if step.descendants]
-        for number, taken, step in self._moves:
+        threads = [(number, taken) for number, taken, step in self._inner if step.descendants]
+        for number, taken, step in self._inner:
             threads += [(number, taken + 1)] * getattr(step, kind)
         return self.plan.state(threads)
 
@@ -157,7 +167,7 @@ class State:
     @cached_property
     def named(self) -> "dict[str, State]":
         threads: dict[str, list[Thread]] = {}
-        for number, taken, step in self._moves:
+        for number, taken, step in self._inner:
             for name, count in (*((name, 1) for name in step.names), *step.shortcuts):
                 threads.setdefault(name, []).append((number, taken + count))
         return {name: self.any_member.joined(tuple(more)) for name, more in threads.items()}

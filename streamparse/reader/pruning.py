@@ -57,6 +57,8 @@ def pruned_type(state: State) -> Any:
         members: Any = member and GenericAlias(dict, (str, member))
     else:
         fields = {name: pruned_type(child) for name, child in state.named.items()}
+        # msgspec drops a TypedDict's non-ASCII names unless their UTF-8 form was made before.
+        msgspec.json.encode(list(fields))
         usable = None not in fields.values()
         members = TypedDict("Fields", fields, total=False) if usable else None  # type: ignore[operator]
     if elements is None or members is None:
