@@ -23,7 +23,7 @@ def pods_and_cluster(size):
 
 def fingerprint(pod):
     """The work for each item: a digest that does not depend on the order of names."""
-    return hashlib.sha256(json.dumps(pod, sort_keys=True).encode()).hexdigest()
+    return hashlib.sha256(json.dumps(pod, sort_keys=True).encode()).digest()
 
 
 fingerprints = Scenario(
@@ -52,9 +52,11 @@ def on_two_workers(prepared):
     file, read, _ = prepared
     # The default size, but at least eight partitions from a small input.
     size = min(32 * MiB, file.stat().st_size // 8)
-    return read(file, "$.items[*]", partition_size=size).map(fingerprint).compute()
+    digests = read(file, "$.items[*]", partition_size=size).map(fingerprint)
+    # Joined on the workers: Dask takes far longer to send many small objects than one large one.
+    return b"".join(digests.map_partitions(lambda part: [b"".join(part)]).compute())
 
 
 @fingerprints.contender("streamparse, one process", target=1.6)
 def in_one_process(given):
-    return list(map(fingerprint, sp.items(given[0], "$.items[*]")))
+    return b"".join(map(fingerprint, sp.items(given[0], "$.items[*]")))

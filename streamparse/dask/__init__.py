@@ -9,7 +9,8 @@ from typing import Any, TypeAlias
 
 import streamparse as sp
 from streamparse.dask.classes import UserClasses
-from streamparse.dask.partitions import Whole
+from streamparse.dask.cuts import Cutter
+from streamparse.dask.partitions import Whole, stamp_of
 from streamparse.extras import needs_extra
 
 with needs_extra("dask"):
@@ -35,8 +36,8 @@ def read(
     """A bag of what `sp.items(source, path, type=type, **options)` yields for each source in turn.
 
     A source is a path, a glob pattern, an http(s) URL or bytes. A local, uncompressed UTF-8 file
-    larger than `partition_size` bytes is scanned now, one member at a time, and split between
-    members. Any other source is one partition. Workers must see each file at the same path.
+    larger than `partition_size` bytes is parsed now, holding at most one member, and split
+    between members. Any other source is one partition. Workers must see files at the same path.
 
     Raises PathError, TypeError or FileNotFoundError at once. Computing the bag raises what
     `sp.items` does, and SourceError if a file has changed since it was split.
@@ -48,16 +49,24 @@ def read(
     classes = UserClasses(type)
     classes.clear_caches()
     wholes = [Whole(source, path, options, classes) for source in _expand(sources)]
-    plans = [
-        delayed(whole.split)(partition_size)
-        if partition_size and whole.can_split(partition_size)
-        else [whole]
-        for whole in wholes
-    ]
+    plans = [_plan(whole, partition_size) for whole in wholes]
     partitions = chain.from_iterable(compute(*plans, traverse=False))  # type: ignore[no-untyped-call]
     # Flattened, not mapped to lists, so that Dask streams items through the steps that it fuses.
     bag: dask.bag.Bag = dask.bag.from_sequence(partitions, partition_size=1).flatten()  # type: ignore[no-untyped-call]
     return bag
+
+
+def _plan(whole: Whole, size: int | None) -> Any:
+    """The partitions of one source, or the tasks that find them."""
+    multiple, skips_faults = (bool(whole.options.get(name)) for name in ("multiple", "on_error"))
+    if not size or isinstance(whole.source, bytes):
+        return [whole]
+    cutter = Cutter.of(whole.source, whole.path, multiple, skips_faults, size)
+    if not cutter:
+        return [whole]
+    layout = delayed(cutter.layout)()
+    proofs = [delayed(cutter.prove)(layout, number) for number in cutter.stretches()]
+    return delayed(whole.split)(cutter, stamp_of(cutter.file), layout, proofs)
 
 
 def _expand(sources: Source | Iterable[Source]) -> Iterator[str | bytes]:

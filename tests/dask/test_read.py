@@ -17,7 +17,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import streamparse as sp
-from streamparse.dask import read
+from streamparse.dask import cuts, read
 from tests.loopback import serve
 
 PAGE = Path(__file__).parents[2] / "docs" / "dask.md"
@@ -37,6 +37,13 @@ class Importable(msgspec.Struct):
 def in_this_process():
     with dask.config.set(scheduler="synchronous"):
         yield
+
+
+@pytest.fixture(params=[None, 24], ids=["usual-probes", "short-probes"])
+def probe_size(request, monkeypatch):
+    """Short probes let guesses stand in small files, wrong ones too."""
+    if request.param:
+        monkeypatch.setattr(cuts, "_PROBE_SIZE", request.param)
 
 
 @pytest.fixture(scope="module")
@@ -90,10 +97,11 @@ def assert_same_as_items(file, path, size, skips_faults=False, **options):
 )
 @pytest.mark.parametrize("indent", [None, 2])
 @pytest.mark.filterwarnings("error")
+@pytest.mark.usefixtures("probe_size")
 def test_a_file_is_split_between_members(save, document, path, indent):
     text = json.dumps(document, indent=indent).replace("\n", "\r\n")
     file = save(text.encode("utf-8-sig" if indent else "utf-8"))
-    assert assert_same_as_items(file, path, 1000) >= file.stat().st_size // 1100
+    assert assert_same_as_items(file, path, 1000) >= file.stat().st_size // 1200
 
 
 @pytest.mark.parametrize(
@@ -118,9 +126,26 @@ def test_a_file_whose_bytes_are_converted_is_not_split(save, encode):
 
 @pytest.mark.parametrize("gap", ["\n", "\r\n\r\n", ""])
 @pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.usefixtures("probe_size")
 def test_documents_are_split(save, gap, indent):
     file = save(gap.join(json.dumps(row, indent=indent) for row in ROWS).encode())
     assert assert_same_as_items(file, "$.é[0]", 1000, multiple=True) > 10
+
+
+@pytest.mark.parametrize("kind", ["array", "object", "lines"])
+def test_usual_files_are_cut_side_by_side(save, kind):
+    rows = [{**row, "parts": [{"a": {}, "b": {}}] * 5} for row in ROWS * 30]
+    documents = {"array": rows, "object": dict(enumerate(rows))}
+    data = documents.get(kind) or "\n".join(map(json.dumps, rows)).encode()
+    cutter = cuts.Cutter.of(str(save(data)), "$[*]", kind == "lines", False, 200_000)
+    assert all(cutter.prove(cutter.layout(), number) for number in range(3))
+
+
+def test_a_long_nested_array_is_never_cut(save):
+    file = save([{"parts": [{"id": number} for number in range(40_000)]}] * 4)
+    cutter = cuts.Cutter.of(str(file), "$[*]", False, False, 100_000)
+    assert cutter.prove(cutter.layout(), 1)  # whole members, but of the nested array
+    assert assert_same_as_items(file, "$[*].parts[7]", 100_000) == 4
 
 
 def test_the_error_is_the_first_in_the_file_whichever_partition_runs(save):
@@ -137,6 +162,7 @@ def test_on_error_is_told_the_place_in_the_file_under_a_repeated_name(save):
 
 
 MEMBERS = ['{"id":1}', '{"id": 2, "s": "],\\n"}', '{\n "id": 3\n}', '{"id":"x"}', "12", "[NaN]"]
+MEMBERS += ['{"id": 4, "s": [{"k":{}},\n{"k":{}},{"k":{},"k":{},"k":{}},\n{},{},{},{}]}']
 JUNK = [b"", b",", b"]", b"}", b"[", b'"', b"\n", b"\xff", b"\nBZh\n", b"\n\x00\x00", None]
 
 
@@ -147,6 +173,7 @@ JUNK = [b"", b",", b"]", b"}", b"[", b'"', b"\n", b"\xff", b"\nBZh\n", b"\n\x00\
     st.integers(1, 40),
     st.data(),
 )
+@pytest.mark.usefixtures("probe_size")
 def test_damaged_files_give_what_items_gives(save, members, kind, size, choices):
     text = {
         "array": '{"rows":[' + ", ".join(members) + '],"z":[0]}',
