@@ -6,6 +6,8 @@ from itertools import groupby, repeat
 from operator import attrgetter
 from typing import Any, Unpack
 
+from msgspec.structs import replace
+
 from streamparse.api.reading import ReadOptions, item_queries, read
 from streamparse.api.results import Results
 from streamparse.api.spool import Spool
@@ -13,6 +15,7 @@ from streamparse.errors import PathError
 from streamparse.reader.matching import Match
 from streamparse.reader.parser import Paths, queries_for
 from streamparse.reader.plan import Query, Shape, Take
+from streamparse.reader.steps import WILDCARD
 from streamparse.sources import Source
 
 Fields = dict[str, Any]
@@ -34,11 +37,22 @@ def rows(
     temporary file once there are many. Raises as `items` does.
     """
     (item,) = item_queries(path, type)
-    fields = queries_for(carry)
+    fields = [_narrowed(field, item) for field in queries_for(carry)]
     depths = {field.name: _parent_depth(item, field) for field in fields}
     ends = [Query(depth, path, item.steps[:depth], take=Take.END) for depth in set(depths.values())]
     matches = read(source, (*fields, item, *ends), Shape.MATCHES, options)
     return Results.of(_join(matches, depths))
+
+
+def _narrowed(field: Query, item: Query) -> Query:
+    """The field of just those parents that the item's path picks, where it has a wildcard."""
+    steps = list(field.steps)
+    for at, (ours, theirs) in enumerate(zip(item.steps, field.steps, strict=False)):
+        if theirs == WILDCARD and not ours.descendants and (ours.streams or ours.indexes):
+            steps[at] = ours
+        elif theirs != ours:
+            break
+    return replace(field, steps=tuple(steps))
 
 
 def _parent_depth(item: Query, field: Query) -> int:
@@ -95,8 +109,12 @@ def _join(
 
         def release(depth: int) -> Iterator[list[tuple[Any, Fields]]]:
             nonlocal ready
-            for values, fields in parents[depth].waiting.drain():
-                pass_on(values, fields | parents[depth].fields, outside[depth])
+            for groups, was_stored in parents[depth].waiting.drain():
+                for values, fields in groups:
+                    pass_on(values, fields | parents[depth].fields, outside[depth])
+                if was_stored:  # Or an outer parent would gather in memory all that was on disk.
+                    for parent in outside[depth]:
+                        parent.waiting.settle()
                 if len(ready) > _BATCH:
                     yield ready
                     ready = []

@@ -2,26 +2,64 @@
 
 import pickle
 from collections.abc import Iterator
+from copy import copy
 from typing import IO, Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
+from msgspec import Struct
+from msgspec.structs import astuple, force_setattr
+
 T = TypeVar("T")
 
-_classes: WeakValueDictionary[int, type] = WeakValueDictionary()
+
+class _Kept:
+    """An object that stays in memory, while the file holds its number."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
 
 
-def _class_by_id(number: int) -> type:
-    return _classes[number]
+_kept: WeakValueDictionary[int, _Kept] = WeakValueDictionary()
+
+
+def _kept_value(number: int) -> Any:
+    return _kept[number].value
+
+
+def _copy_of_kept(number: int) -> Any:
+    return copy(_kept_value(number))
+
+
+def _set_state(struct: Struct, state: tuple[tuple[Any, ...], dict[str, Any]]) -> None:
+    values, extra = state
+    if extra:
+        vars(struct).update(extra)
+    for name, value in zip(struct.__struct_fields__, values, strict=True):
+        force_setattr(struct, name, value)
 
 
 class _Pickler(pickle.Pickler):
-    """Only this process reads the file, so a class goes by identity: a local one has no name."""
+    """Writes for this process alone, so that it can refer to objects in memory."""
+
+    def __init__(self, file: IO[bytes], kept: dict[Any, _Kept]) -> None:
+        super().__init__(file, pickle.HIGHEST_PROTOCOL)
+        self._kept = kept
+
+    def _keep(self, key: Any, value: Any) -> tuple[int]:
+        if key not in self._kept:
+            kept = self._kept[key] = _Kept(value)
+            _kept[id(kept)] = kept
+        return (id(self._kept[key]),)
 
     def reducer_override(self, value: Any) -> Any:
-        if not isinstance(value, type):
-            return NotImplemented
-        _classes[id(value)] = value
-        return _class_by_id, (id(value),)
+        if isinstance(value, type):  # A local class has no name to be found by.
+            return _kept_value, self._keep(value, value)
+        if isinstance(value, Struct) and hasattr(value, "__post_init__"):
+            # Unpickling would run `__post_init__` a second time. Filling in a copy does not.
+            model = self._keep((type(value), "instance"), value)
+            extra = getattr(value, "__dict__", {})
+            return _copy_of_kept, model, (astuple(value), extra), None, None, _set_state
+        return NotImplemented
 
 
 class Spool(Generic[T]):
@@ -30,6 +68,7 @@ class Spool(Generic[T]):
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
         self._stored: list[list[T] | None] = []  # None for each list in the file
+        self._kept: dict[Any, _Kept] = {}
         self._older: list[T] = []
         self._newer: list[T] = []
 
@@ -52,22 +91,24 @@ class Spool(Generic[T]):
             self._file = tempfile.TemporaryFile()  # noqa: SIM115
         start = self._file.tell()
         try:
-            _Pickler(self._file, pickle.HIGHEST_PROTOCOL).dump(entries)
+            _Pickler(self._file, self._kept).dump(entries)
             self._stored.append(None)
-        except RecursionError:  # pickle gives up at half the depth that the reader allows.
+        except (RecursionError, pickle.PicklingError, TypeError, AttributeError):
+            # pickle gives up at half the depth that the reader allows, and on a lock or a lambda.
             self._file.seek(start)
             self._stored.append(entries)
 
-    def drain(self) -> Iterator[T]:
+    def drain(self) -> Iterator[tuple[list[T], bool]]:
+        """Every entry, in lists, each with whether it had been moved to disk."""
         stored, in_memory = self._stored, self._older + self._newer
         self._stored, self._older, self._newer = [], [], []
         if stored:
             assert self._file
             self._file.seek(0)
             for entries in stored:
-                yield from entries or pickle.load(self._file)
+                yield entries or pickle.load(self._file), True
             self._file.seek(0)
-        yield from in_memory
+        yield in_memory, False
 
     def close(self) -> None:
         if self._file:

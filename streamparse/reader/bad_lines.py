@@ -27,7 +27,7 @@ def skip_bad_line(window: Window, limit: int, index: int) -> Waiting[ParseError 
     """
     ahead = 0
     for _ in range(_DOCUMENTS_CHECKED):
-        while (size := window.measure(ahead, limit, may_end_input=True)) == INCOMPLETE:
+        while (size := _measure(window, ahead, limit)) == INCOMPLETE:
             yield from window.await_value(ahead, limit)
         if size == OVERSIZE:
             raise _too_long(window, limit, index)
@@ -44,15 +44,27 @@ def skip_bad_line(window: Window, limit: int, index: int) -> Waiting[ParseError 
         end = yield from _find(window, _END_OF_INDENTED, end, limit, index)
     offset = window.base + window.pos
     line = window.data[window.pos : window.pos + end].removesuffix(b"\r")
-    line = window.text.restore(line, offset)
     window.pos += end
     fault = _diagnose(line)
-    is_cut = isinstance(fault, TruncatedError) and window.pos < len(window.data)
-    reason = fault.reason.replace("the input ends", "the line ends") if is_cut else fault.reason
-    place = window.source_offset(offset + fault.offset)
-    located = (ParseError if is_cut else type(fault))(reason, place, (index, *fault.path))
-    located.data = line
+    kind, reason, place = type(fault), fault.reason, offset + fault.offset
+    if fault.offset < len(line) and place in window.text.stray_bytes:
+        reason = window.text.describe_stray(place)
+    elif reason.startswith("expected the end of the input"):
+        reason = reason.replace("the input", "the line").partition(" (for ")[0]
+    elif kind is TruncatedError and window.pos < len(window.data):
+        kind, reason = ParseError, reason.replace("the input ends", "the line ends")
+    located = kind(reason, window.source_offset(place), (index, *fault.path))
+    located.data = window.text.restore(line, offset)
+    if window.ended and window.pos == len(window.data):
+        located.data += window.text.take_unfinished()
     return located
+
+
+def _measure(window: Window, ahead: int, limit: int) -> int:
+    try:
+        return window.measure(ahead, limit, may_end_input=True)
+    except RecursionError:  # Lines that are all cut short before a value seem to hold one another.
+        return MALFORMED
 
 
 def _find(
@@ -82,7 +94,9 @@ def _diagnose(line: bytes) -> ParseError:
         list(Walker(_NO_PATHS, Settings(), window).walk())
     except ParseError as fault:
         return fault
-    raise AssertionError("a line that could not be decoded was found to be valid")
+    except LimitError:
+        pass
+    raise RecursionError  # Nothing is wrong with the line but its depth.
 
 
 def _too_long(window: Window, limit: int, index: int) -> LimitError:

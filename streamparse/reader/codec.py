@@ -29,6 +29,7 @@ class Codec:
             from streamparse.reader import user_types
 
             user_types.check(wanted)
+            user_types.prepare_names(wanted)
             if user_types.holds_raw(wanted):
                 self.finish = lambda raw: self._decode(bytes(raw))
         self.type_in_runs = Raw if self.finish else wanted

@@ -3,6 +3,9 @@
 import codecs
 import json
 import re
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable
 
 # No JSON holds this byte, so the grammar fails at the very place of the byte that it replaces.
 _STAND_IN = b"\x01"
@@ -12,6 +15,8 @@ _CHARACTER_OR_STRAY_BYTE = (
     rb"|(?:\xf0[\x90-\xbf]|[\xf1-\xf3][\x80-\xbf]|\xf4[\x80-\x8f])[\x80-\xbf]{2}"
     rb"|(?P<unfinished>[\xc2-\xf4][\x80-\xbf]{0,2}\Z)|(?P<stray>[\x80-\xff])"
 )
+_CONTINUATIONS = bytes(range(0x80, 0xC0))
+_MARK_LONG = bytes.maketrans(b"\xf1\xf2\xf3\xf4", b"\xf0" * 4)
 
 
 def is_plain_utf8(start: bytes) -> bool:
@@ -19,12 +24,36 @@ def is_plain_utf8(start: bytes) -> bool:
     return len(start) > 1 and 0 < start[0] < 0x80 and start[1] != 0
 
 
+class StrayBytes:
+    """The bytes that were replaced, by offset. A dict would take a hundred bytes for each."""
+
+    def __init__(self) -> None:
+        self._offsets = array("q")
+        self._values = bytearray()
+
+    def add(self, offset: int, value: int) -> None:
+        self._offsets.append(offset)
+        self._values.append(value)
+
+    def __contains__(self, offset: int) -> bool:
+        return bisect_left(self._offsets, offset) < bisect_left(self._offsets, offset + 1)
+
+    def __getitem__(self, offset: int) -> int:
+        return self._values[bisect_left(self._offsets, offset)]
+
+    def pop_before(self, end: int) -> Iterable[tuple[int, int]]:
+        count = bisect_left(self._offsets, end)
+        popped = zip(self._offsets[:count], self._values[:count], strict=True)
+        del self._offsets[:count], self._values[:count]
+        return popped
+
+
 class Utf8Stream:
     """Converts a stream piece by piece. msgspec does not check the UTF-8 of what it skips."""
 
     def __init__(self) -> None:
         self.name = ""
-        self.stray_bytes: dict[int, int] = {}  # by offset, the bytes that were replaced
+        self.stray_bytes = StrayBytes()
         self._held = b""
         self._decoder: codecs.IncrementalDecoder | None = None
         self._taken = 0
@@ -33,6 +62,15 @@ class Utf8Stream:
     @property
     def ends_inside_character(self) -> bool:
         return bool(self._held or (self._decoder and self._decoder.getstate()[0]))
+
+    def take_unfinished(self) -> bytes:
+        """The start of a character that the input ended in, which is then no longer a fault."""
+        held, self._held = self._held, b""
+        if self._decoder:
+            rest, byte_order = self._decoder.getstate()
+            self._taken -= len(rest)
+            self._decoder.setstate((b"", byte_order))
+        return held
 
     def convert(self, piece: bytes, *, final: bool = False) -> bytes:
         """The whole characters so far. A UTF-8 byte order mark becomes three spaces."""
@@ -60,17 +98,21 @@ class Utf8Stream:
         return self._given
 
     def _transcode(self, decoder: codecs.IncrementalDecoder, piece: bytes) -> bytes:
-        try:
-            text = decoder.decode(piece)
-        except UnicodeDecodeError as error:
-            good = len(piece) - (len(error.object) - error.start)
-            valid = self._transcode(decoder, piece[: max(good, 0)])
-            self.stray_bytes[self._given + len(valid)] = error.object[error.start]
-            self._taken += 4
-            decoder.setstate((b"", decoder.getstate()[1]))
-            return valid + _STAND_IN
         self._taken += len(piece)
-        return text.encode("utf-8", "surrogatepass")
+        state = decoder.getstate()
+        try:
+            return decoder.decode(piece).encode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:  # Only UTF-32 has code units that are no character.
+            piece = state[0] + piece
+            decoder.setstate((b"", state[1]))
+        converted = bytearray()
+        for unit in (piece[at : at + 4] for at in range(0, len(piece), 4)):
+            try:
+                converted += decoder.decode(unit).encode("utf-8", "surrogatepass")
+            except UnicodeDecodeError:
+                self.stray_bytes.add(self._given + len(converted), max(unit))
+                converted += _STAND_IN
+        return bytes(converted)
 
     def _check(self, piece: bytes) -> bytes:
         try:
@@ -85,21 +127,27 @@ class Utf8Stream:
             self._held = found[0]
             return b""
         if found["stray"]:
-            self.stray_bytes[self._given + found.start()] = found[0][0]
+            self.stray_bytes.add(self._given + found.start(), found[0][0])
             return _STAND_IN
         return found[0]
+
+    def describe_stray(self, offset: int) -> str:
+        encoding = self.name.removesuffix("-sig").upper()
+        return f"0x{self.stray_bytes[offset]:02x} is not valid {encoding}"
 
     def restore(self, data: bytes, offset: int) -> bytes:
         """`data`, which begins at `offset`, as it arrived. Forgets the stray bytes in it."""
         restored = bytearray(data)
-        for place in [place for place in self.stray_bytes if place < offset + len(data)]:
-            restored[place - offset] = self.stray_bytes.pop(place)
+        for place, value in self.stray_bytes.pop_before(offset + len(data)):
+            restored[place - offset] = value
         return bytes(restored)
 
     def source_offset(self, offset: int, rest: memoryview) -> int:
         """Where in the source `offset` is, given all that was converted from there on."""
         if not self._decoder:
             return offset
-        text = str(rest, "utf-8", "ignore")
-        size = len(text.encode("utf-16-le" if "16" in self.name else "utf-32-le"))
+        # A character takes one code unit, but in UTF-16 two if it takes four bytes of UTF-8.
+        first_bytes = bytes(rest).translate(_MARK_LONG, _CONTINUATIONS)
+        count = len(first_bytes)
+        size = 2 * (count + first_bytes.count(0xF0)) if "16" in self.name else 4 * count
         return self._taken - len(self._decoder.getstate()[0]) - size

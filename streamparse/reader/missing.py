@@ -1,5 +1,6 @@
 """Tells a mistyped path from an empty result."""
 
+import sys
 import warnings
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -53,7 +54,15 @@ def check_paths(
         step = route.steps[furthest]
         if furthest >= route.head and step.names and (step.descendants or not step.streams):
             names = " or ".join(map(repr, step.names))
-            warnings.warn(f"{route.path} matched nothing: no member has {names}", PathWarning, 2)
+            _warn(f"{route.path} matched nothing: no member has {names}")
+
+
+def _warn(message: str) -> None:
+    """Warn at the caller's own line, however many of our frames lie between."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("streamparse."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, PathWarning, level)
 
 
 def _check_head(route: Route, number: int, sightings: Collection[Sighting]) -> None:

@@ -10,7 +10,9 @@ from streamparse.reader.steps import WILDCARD, Step
 _PLAIN_STEP = re.compile(r"\.([A-Za-z_][A-Za-z0-9_]*)|\[(0|[1-9][0-9]{0,14})\]|\.\*|\[\*\]")
 _PLAIN_PATH = re.compile(rf"\$(?:{_PLAIN_STEP.pattern})*")
 
-_FOREIGN_STEP = re.compile(r"""\[(\*?)\]|\[(-?\d+)\]|\.?\[?"([^"]*)"\]?|\.?([^.\[\]\s|?"]+)|\.""")
+_FOREIGN_STEP = re.compile(
+    r"""\[(\*?)\]|\[(-?\d{1,15})\]|\.?\[?"([^"]*)"\]?|\.?([^.\[\]\s|?"(),]+)|\."""
+)
 
 
 @lru_cache(maxsize=256)
@@ -29,15 +31,16 @@ def parse_path(path: str) -> tuple[Step, ...]:
         return rfc9535.parse(path)
     except rfc9535.NotJsonPath as error:
         meant = _translate(path)
-        advice = f"write {meant}" if meant else str(error)
+        problem = str(error) if path.startswith("$") else "a path begins with $, as in $.items[*]"
+        advice = f"write {meant}" if meant else problem
         raise PathError(f"{path!r} is not JSONPath: {advice}") from None
 
 
 def _translate(path: str) -> str | None:
     """The JSONPath that an ijson prefix, a jq path or a path with unquoted names means."""
     is_prefix = not path.startswith((".", "$"))
-    rest = re.sub(r"\s*\|\s*", "", path.strip().removeprefix("$"))
-    if _FOREIGN_STEP.sub("", rest) or ".." in rest:
+    rest = re.sub(r"\s*\|\s*(?=\.)", "", path.strip().removeprefix("$"))
+    if _FOREIGN_STEP.sub("", rest) or ".." in rest or path.startswith("/"):
         return None
     meant = "$"
     for step in _FOREIGN_STEP.finditer(rest):

@@ -1,8 +1,9 @@
 """Steps and filters from jsonpath-rfc9535's syntax tree. Its own evaluator is too slow to use."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any, TypeAlias
+from weakref import WeakValueDictionary
 
 import jsonpath_rfc9535 as jsonpath
 from jsonpath_rfc9535 import filter_expressions as syntax
@@ -26,6 +27,8 @@ _OPERATORS = {
     ">=": operator.ge,
 }
 
+_filters: WeakValueDictionary[Hashable, Filter] = WeakValueDictionary()
+
 
 class NotJsonPath(Exception):
     pass
@@ -36,6 +39,10 @@ def parse(path: str) -> tuple[Step, ...]:
         return _steps(jsonpath.compile(path))
     except jsonpath.JSONPathError as error:
         raise NotJsonPath(str(error)) from None
+    except PathError:
+        raise
+    except (OverflowError, ValueError):
+        raise NotJsonPath("a number in it is too large") from None
     except RecursionError:
         raise NotJsonPath("it is nested too deeply") from None
 
@@ -54,11 +61,27 @@ def _step(segment: JSONPathSegment) -> Step:
         names=tuple(selector.name for selector in chosen(selectors.NameSelector)),
         indexes=tuple(selector.index for selector in chosen(selectors.IndexSelector)),
         slices=tuple((s.start, s.stop, s.step) if s.step != 0 else (0, 0, 1) for s in slices),
-        filters=tuple(_test(s.expression.expression) for s in chosen(selectors.FilterSelector)),
+        filters=tuple(_filter(s.expression.expression) for s in chosen(selectors.FilterSelector)),
         every_member=wildcards,
         every_element=wildcards,
         descendants=isinstance(segment, JSONPathRecursiveDescentSegment),
     )
+
+
+def _filter(node: syntax.Expression) -> Filter:
+    """Equal filters are one function, so that `rows` can see which steps two paths share."""
+    return _filters.setdefault(_outline(node), _test(node))
+
+
+def _outline(node: syntax.Expression) -> Hashable:
+    if isinstance(node, syntax.FilterQuery):
+        return _relative_steps(node)
+    if isinstance(node, syntax.FilterExpressionLiteral):
+        return type(node), _literal(node)
+    operands = [getattr(node, side) for side in ("left", "right") if hasattr(node, side)]
+    operands += getattr(node, "args", ())
+    details = [getattr(node, name, None) for name in ("operator", "name")]
+    return type(node), *details, *map(_outline, operands)
 
 
 def _test(node: syntax.Expression) -> Filter:
@@ -83,6 +106,13 @@ def _test(node: syntax.Expression) -> Filter:
     return lambda value: bool(find(value))
 
 
+def _literal(node: syntax.FilterExpressionLiteral[Any]) -> Any:
+    # The library reads an integer through a float, which would turn a 64-bit id into another.
+    if isinstance(node, syntax.IntegerLiteral) and node.token.value.lstrip("-").isdigit():
+        return int(node.token.value)
+    return node.value
+
+
 def _negate(test: Filter) -> Filter:
     return lambda value: not test(value)
 
@@ -90,7 +120,7 @@ def _negate(test: Filter) -> Filter:
 def _compare(left: syntax.Expression, symbol: str, right: syntax.Expression) -> Filter:
     holds, get_left, get_right = _OPERATORS[symbol], _getter(left), _getter(right)
     if isinstance(right, syntax.StringLiteral | syntax.IntegerLiteral | syntax.FloatLiteral):
-        literal = right.value
+        literal = _literal(right)
         kinds = _STRINGS if isinstance(literal, str) else _NUMBERS
         return lambda value: type(found := get_left(value)) in kinds and holds(found, literal)
 
@@ -105,17 +135,22 @@ def _compare(left: syntax.Expression, symbol: str, right: syntax.Expression) -> 
 
 def _equal(first: Any, second: Any) -> bool:
     """As `==`, except that `true` is not 1."""
-    if isinstance(first, list) and isinstance(second, list):
-        return len(first) == len(second) and all(map(_equal, first, second))
-    if isinstance(first, dict) and isinstance(second, dict):
-        return first.keys() == second.keys() and all(_equal(first[k], second[k]) for k in first)
-    return (type(first) is bool) == (type(second) is bool) and bool(first == second)
+    pairs = [(first, second)]
+    while pairs:
+        first, second = pairs.pop()
+        if type(first) is type(second) is list and len(first) == len(second):
+            pairs += zip(first, second, strict=True)
+        elif type(first) is type(second) is dict and first.keys() == second.keys():
+            pairs += [(value, second[name]) for name, value in first.items()]
+        elif (type(first) is bool) != (type(second) is bool) or first != second:
+            return False
+    return True
 
 
 def _getter(node: syntax.Expression) -> Getter:
     """A function from the value under test to the node's one value, or to NOTHING."""
     if isinstance(node, syntax.FilterExpressionLiteral):
-        literal = node.value
+        literal = _literal(node)
         return lambda _: literal
     if isinstance(node, syntax.FunctionExtension):
         return _function(node)
@@ -149,7 +184,14 @@ def _function(node: syntax.FunctionExtension) -> Getter:
         return lambda value: found[0] if len(found := find(value)) == 1 else NOTHING
     function = jsonpath.DEFAULT_ENV.function_extensions[node.name]
     arguments = [_getter(argument) for argument in node.args]
-    return lambda value: function(*[get(value) for get in arguments])
+
+    def call(value: Any) -> Any:
+        try:
+            return function(*[get(value) for get in arguments])
+        except UnicodeEncodeError:  # A lone surrogate makes a pattern invalid, so nothing matches.
+            return False
+
+    return call
 
 
 def _relative_steps(node: syntax.Expression) -> tuple[Step, ...]:

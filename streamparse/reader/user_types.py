@@ -1,7 +1,7 @@
 """What the reader must know about a type given as `type=`."""
 
-from collections.abc import Callable, Iterator
-from decimal import Decimal
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal, InvalidOperation
 from functools import lru_cache
 from typing import Any
 
@@ -22,6 +22,16 @@ def check(wanted: Any) -> None:
                 f"JSON cannot be decoded as {part.cls.__qualname__}; "
                 "use a dataclass, a TypedDict, a msgspec.Struct or a built-in type"
             )
+
+
+def prepare_names(wanted: Any) -> None:
+    """Have Python cache the UTF-8 of each field's name.
+
+    msgspec 0.23 reads that cache for a dataclass or a TypedDict without filling it, and so would
+    silently skip every field whose name is not ASCII.
+    """
+    for part in _all_parts(wanted):
+        msgspec.json.encode([field.encode_name for field in getattr(part, "fields", ())])
 
 
 def holds_raw(wanted: Any) -> bool:
@@ -48,12 +58,16 @@ def convert(data: bytes, wanted: Any, load: Callable[[bytes], Any]) -> Any:
         return msgspec.convert(_load(data, [_type_info(wanted)], load), wanted, str_keys=True)
     except UnicodeEncodeError as error:
         raise msgspec.ValidationError(f"{error.object!r} has a lone surrogate") from None
+    except InvalidOperation:
+        raise msgspec.ValidationError("Number out of range") from None
 
 
 def _load(data: bytes, types: list[inspect.Type], load: Callable[[bytes], Any]) -> Any:
-    """As `load`, but a Raw keeps its bytes and a Decimal its digits, and unknown fields go."""
+    """As `load`, but a Raw keeps its bytes and a Decimal its digits."""
     types = list(_alternatives(types))
     kinds = set(map(type, types))
+    if not kinds:  # An unknown field is skipped, so even a vast integer in it is no fault.
+        return None
     if inspect.RawType in kinds:
         return msgspec.Raw(data)
     if kinds & {inspect.AnyType, inspect.CustomType}:
@@ -62,7 +76,10 @@ def _load(data: bytes, types: list[inspect.Type], load: Callable[[bytes], Any]) 
         parts = [data[start : start + size] for start, size in grammar.split_container(data)]
         if data[0] == OPEN_ARRAY:
             return [_load(part, _inner(types, index), load) for index, part in enumerate(parts)]
-        members = zip(map(load, parts[::2]), parts[1::2], strict=True)
+        members: Iterable[tuple[str, bytes]] = zip(map(load, parts[::2]), parts[1::2], strict=True)
+        if inspect.DictType not in kinds:
+            # msgspec cannot compare a lone surrogate with the names of fields.
+            members = ((name.encode(errors="replace").decode(), part) for name, part in members)
         return {name: _load(part, _inner(types, name), load) for name, part in members}
     if data[0] != QUOTE and data[0] not in b"tfn" and not data.lstrip(b"-").isdigit():
         is_exact = inspect.DecimalType in kinds and inspect.FloatType not in kinds
@@ -87,10 +104,11 @@ def _inner(types: list[inspect.Type], key: str | int) -> list[inspect.Type]:
         fields = getattr(each, "fields", ())
         if isinstance(key, str):
             found += [field.type for field in fields if field.encode_name == key]
+            found += [inspect.AnyType()] if getattr(each, "tag_field", None) == key else []
             found += [each.value_type] if isinstance(each, inspect.DictType) else []
         else:
-            is_tagged = getattr(each, "tag_field", None) is not None
-            in_order = getattr(each, "item_types", [field.type for field in fields])
-            found += in_order[key - is_tagged : key - is_tagged + 1]
+            tag = [inspect.AnyType()] if getattr(each, "tag_field", None) is not None else []
+            in_order = [*tag, *getattr(each, "item_types", [field.type for field in fields])]
+            found += in_order[key : key + 1]
             found += [each.item_type] if isinstance(each, inspect.CollectionType) else []
     return found
