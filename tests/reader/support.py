@@ -2,13 +2,15 @@
 
 import json
 import random
+import tracemalloc
 from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import jsonpath_rfc9535
+import pytest
 
 import streamparse as sp
-from streamparse.reader import cuts, walker, window
+from streamparse.reader import cuts, parser, walker, window
 
 
 @contextmanager
@@ -18,6 +20,7 @@ def small_windows(enter_size):
         for module, name, size in [
             (walker, "ENTER_SIZE", enter_size),
             (walker, "_SKIP_SIZE", max(enter_size, 16)),
+            (parser, "SMALL_SIZE", min(enter_size, parser.SMALL_SIZE)),
             (window, "_CHEAP_TO_MEASURE", 4),
             (window, "_FIRST_RECHECK", 64),
             (cuts, "_SHORTEST_REACH", 8),
@@ -44,12 +47,12 @@ def splits(data):
 
 def outcome(chunks, paths, **options):
     """The matches, spelt so that NaN equals NaN and 1 is not 1.0, and the fault if there is one."""
-    parser = sp.Parser(paths, **{"missing_ok": True, **options})
+    pushed = sp.Parser(paths, **{"missing_ok": True, **options})
     found = []
     try:
         for chunk in chunks:
-            found += parser.feed(chunk)
-        found += parser.close()
+            found += pushed.feed(chunk)
+        found += pushed.close()
         fault = None
     except sp.Error as error:
         fault = type(error), str(error)
@@ -82,3 +85,32 @@ def assert_agrees_with_json(data, chunks, paths=("$", "$[*]", "$.absent", "$..*"
         assert (fault is None) == (expected is not None), fault
         if path == "$" and expected is not None:
             assert found == [("p", (), expected)]
+
+
+def until_fault(results, kind):
+    """What is delivered before an error of exactly this kind, and its message."""
+    found = []
+    with pytest.raises(kind) as caught:
+        for value in results:
+            found.append(value)
+    assert caught.type is kind
+    return found, str(caught.value)
+
+
+def never_again(*chunks):
+    """A source that fails the test if it is asked for more than these chunks."""
+    yield from chunks
+    pytest.fail("the reader asked for a chunk that it does not need")
+
+
+def peak_heap(work):
+    tracemalloc.start()
+    try:
+        work()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def exhaust(results):
+    return sum(1 for _ in results)
