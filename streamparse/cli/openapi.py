@@ -67,12 +67,12 @@ def build(base: str | None, output: str | None, v3: str | None, **inputs: Any) -
 @command.command()
 @click.argument("documents", nargs=-1, required=True)
 @click.option("-o", "--output", metavar="FILE", help="Where to write.  [default: stdout]")
-@click.option("--strict", is_flag=True, help="Fail if two documents have the same path.")
+@click.option("--keep-first", is_flag=True, help="Where documents disagree, keep the earlier.")
 @click.option("--shallow", is_flag=True, help="Compare definitions without what they refer to.")
-def merge(documents: tuple[str, ...], output: str | None, strict: bool, shallow: bool) -> None:
-    """Merge JSON documents, all v2 or all v3, into one.
+def merge(documents: tuple[str, ...], output: str | None, keep_first: bool, shallow: bool) -> None:
+    """Merge JSON or YAML documents, all v2 or all v3, into one in JSON.
 
-    The first to have a path keeps it. Definitions that differ are renamed.
+    Definitions that differ are renamed. Paths that differ are an error.
     """
 
     def name_each_loss(message: Any, *_: Any, **__: Any) -> None:
@@ -85,7 +85,7 @@ def merge(documents: tuple[str, ...], output: str | None, strict: bool, shallow:
     with warnings.catch_warnings(), open_output(output) as file:
         warnings.simplefilter("always", openapi.MergeWarning)
         warnings.showwarning = name_each_loss
-        openapi.merge(map(_source, documents), file, strict=strict, shallow=shallow)
+        openapi.merge(map(_source, documents), file, keep_first=keep_first, shallow=shallow)
 
 
 @command.command()

@@ -24,7 +24,7 @@ def _number(text: str) -> float:
 _decode = msgspec.json.Decoder(float_hook=_number).decode
 
 
-def content_digest(text: bytes) -> bytes:
+def _digest(text: bytes) -> bytes:
     """Equal for entries that differ only in layout, key order and the kinds that they list."""
     try:
         value = _decode(text)
@@ -46,6 +46,12 @@ class Conflicts:
         self._variant_count: dict[Target, int] = {}
         self._variants: dict[tuple[Target, bytes], str] = {}
 
+    def differing(self, fixed: list[Target], clashes: list[Target]) -> list[Target]:
+        """Those of `fixed` that would differ from their namesakes once `clashes` were settled."""
+        rewrite = renamer(_changed(self._choose_names(clashes)[0]))
+        texts = ((each, rewrite(self._incoming[each]), self._merged[each]) for each in fixed)
+        return [each for each, new, old in texts if new != old and _digest(new) != _digest(old)]
+
     def settle(self, clashes: list[Target]) -> None:
         """Drop or rename each clashing entry, and rewrite the incoming references to match."""
         if all(self._incoming[target] == self._merged[target] for target in clashes):
@@ -58,7 +64,7 @@ class Conflicts:
         self._incoming.discard(names.keys() - added)
         for target in added:
             self._incoming.rename(target, names[target])
-        if new_names := {target: name for target, name in names.items() if name != target[1]}:
+        if new_names := _changed(names):
             rewrite = renamer(new_names)
             for section, name, text in self._incoming.entries():
                 if (rewritten := rewrite(text)) != text:
@@ -100,10 +106,10 @@ class Conflicts:
             return target[1]
         number = self._variant_count.get(target, 0)
         while (variant := _variant(target, number + 1)) in self._merged:
-            self._variants.setdefault((target, content_digest(self._merged[variant])), variant[1])
+            self._variants.setdefault((target, _digest(self._merged[variant])), variant[1])
             number += 1
         self._variant_count[target] = number
-        return self._variants.get((target, content_digest(text)))
+        return self._variants.get((target, _digest(text)))
 
     def _unused_name(self, target: Target) -> str:
         variants = (_variant(target, n) for n in count(self._variant_count.get(target, 1) + 1))
@@ -119,6 +125,10 @@ class Conflicts:
             united = offered | known
             definition[GROUP_VERSION_KIND] = [united[key] for key in sorted(united)]
             self._merged[kept] = json.dumps(definition, separators=(",", ":")).encode()
+
+
+def _changed(names: dict[Target, str]) -> dict[Target, str]:
+    return {target: name for target, name in names.items() if name != target[1]}
 
 
 def _variant(target: Target, number: int) -> Target:

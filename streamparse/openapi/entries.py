@@ -5,8 +5,8 @@ from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias
 
 import streamparse as sp
-from streamparse.openapi.errors import DocumentError
-from streamparse.openapi.inputs import label, utf8_chunks
+from streamparse.openapi.errors import DocumentError, YAMLError
+from streamparse.openapi.inputs import is_json, joined, label, peek, utf8_chunks
 
 Section: TypeAlias = tuple[str, ...]
 # What a reference points at: a section, and a name in it.
@@ -57,7 +57,7 @@ class Entries:
         for match in self._matches():
             found, name, text = match.path[:-1], match.path[-1], bytes(match.value)
             if not isinstance(name, str):
-                raise DocumentError(f"{self.label}: {sp.format_path(found)} must be an object")
+                raise self._wrong_kind(found, "an object")
             start = match.offset - self._offset
             if found != section:
                 section = SECTIONS[int(match.name)]
@@ -75,7 +75,7 @@ class Entries:
         parser = sp.Parser({key: (path, sp.Raw) for key, path in _QUERIES.items()}, missing_ok=True)
         try:
             with closing(utf8_chunks(self._source)) as chunks:
-                for chunk in chunks:
+                for chunk in _as_json(chunks):
                     self._unclaimed += chunk
                     yield from parser.feed(chunk)
                     if parser.settled - self._offset > _HEADER_LIMIT:
@@ -84,14 +84,38 @@ class Entries:
                             "outside paths, definitions and components"
                         )
             yield from parser.close()
-        except (sp.ParseError, UnicodeError) as error:
+        except sp.ParseError as error:
             raise DocumentError(f"{self.label}: not JSON: {error}") from error
+        except (YAMLError, sp.LimitError, UnicodeError) as error:
+            raise DocumentError(f"{self.label}: {error}") from error
 
     def _finish(self, outline: Any) -> None:
         if not isinstance(outline, dict) or not {"swagger", "openapi"} & outline.keys():
             raise DocumentError(f'{self.label}: not OpenAPI: it has no "swagger" or "openapi"')
+        if not isinstance(outline.get("tags") or [], list):
+            raise self._wrong_kind(("tags",), "a list")
         for *parents, name in SECTIONS:
-            holder = outline.get(parents[0]) if parents else outline
-            if isinstance(holder, dict) and name in holder:
+            holder = self._object(outline, *parents) if parents else outline
+            if name in holder:
+                self._object(outline, *parents, name)
                 holder[name] = {}
         self.header = outline
+
+    def _object(self, value: Any, *path: str) -> dict[str, Any]:
+        for step in path:
+            value = value.get(step)
+        if not isinstance(value, dict | None):
+            raise self._wrong_kind(path, "an object")
+        return value or {}
+
+    def _wrong_kind(self, path: Section, wanted: str) -> DocumentError:
+        return DocumentError(f"{self.label}: {sp.format_path(path)} must be {wanted}")
+
+
+def _as_json(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    head, whole = peek(chunks)
+    if is_json(head):
+        return whole
+    from streamparse.openapi.yaml_documents import json_chunks
+
+    return joined(json_chunks(whole, SECTIONS))

@@ -11,6 +11,10 @@ class NameConflict(CRDError):
     """A CRD asks for a kind or a resource name that another CRD of its group holds."""
 
 
+class YAMLError(sp.Error, ValueError):
+    """Bad YAML. Users get it as a CRDError or a DocumentError, which names the file too."""
+
+
 class NotInSpec(sp.Error, LookupError):
     """A `Spec` has no CRD or group version of that name."""
 

@@ -14,6 +14,7 @@ import streamparse as sp
 
 # The reader is fastest when a chunk holds several members, and a schema takes tens of kilobytes.
 _CHUNK_SIZE = 192 << 10
+_JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _MANIFEST_FILE = re.compile(r"[^.].*\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
 
 
@@ -50,16 +51,25 @@ def _leads_back(link: str) -> bool:
 def utf8_chunks(source: sp.Source) -> Generator[bytes, None, None]:
     """A source without its byte order mark. The first chunk is enough to tell JSON from YAML."""
     with closing(sp.chunks(source)) as small:
-        chunks = _joined(small)
-        head = next(chunks, b"")
-        whole = chain([head], chunks)
+        head, whole = peek(joined(small))
         if (encoding := json.detect_encoding(head)) == "utf-8":
             yield from whole
         else:
             yield from map(str.encode, codecs.iterdecode(whole, encoding))
 
 
-def _joined(chunks: Iterator[bytes]) -> Iterator[bytes]:
+def peek(chunks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """The first chunk, and all of them."""
+    head = next(chunks, b"")
+    return head, chain([head], chunks)
+
+
+def is_json(head: bytes) -> bool:
+    """YAML can start as JSON does, but no line of JSON starts with a document marker."""
+    return _JSON_START.match(head) is not None and b"\n---" not in head
+
+
+def joined(chunks: Iterator[bytes]) -> Iterator[bytes]:
     pieces, size = [], 0
     for chunk in chunks:
         pieces.append(chunk)

@@ -45,15 +45,21 @@ def write_schemas(crds: Iterable[dict[str, Any]], folder: str | os.PathLike[str]
     """
     claims = Claims()
     written: dict[Path, str] = {}
+    files: dict[str, list[Path]] = {}
     for crd in crds:
         resource, versions = parse_crd(crd)
         claims.grant(resource)
+        # An earlier edition of this CRD may have had other versions.
+        for path in files.pop(resource.name, ()):
+            del written[path]
+            path.unlink()
         for version in versions:
             path = Path(folder, resource.group, f"{resource.kind.lower()}_{version.name}.json")
             if (holder := written.setdefault(path, resource.name)) != resource.name:
                 raise NameConflict(f"{resource.name}: its file {path} already belongs to {holder}")
             path.parent.mkdir(parents=True, exist_ok=True)
             sp.dump(json_schema(version), path, indent=2, sort_keys=True)
+            files.setdefault(resource.name, []).append(path)
     return list(written)
 
 
@@ -90,11 +96,35 @@ def _node(source: Schema, is_open: bool = False) -> Schema:
         node["allOf"] = [*node.get("allOf", ()), {"pattern": pattern}]
     if INT_OR_STRING in source:
         node["type"] = ["integer", "string"]
+    _allow_omissions(node, source)
     if EMBEDDED in source:
         _embed_resource(node, source)
     if "nullable" in source:
         _allow_null(node)
     return node
+
+
+def _allow_omissions(node: Schema, source: Schema) -> None:
+    """Before it validates, the server drops stray nulls, and fills in what has a default."""
+    declared = source.get("properties", {})
+    required = [
+        name for name in node.pop("required", ()) if "default" not in declared.get(name, ())
+    ]
+    if required:
+        node["required"] = required
+    # These would count a null as a field that is there.
+    if source.keys() & {*JUNCTORS, "minProperties"}:
+        return
+    optional = [(declared[name], node["properties"][name]) for name in declared.keys() - required]
+    if type(source.get("additionalProperties")) is dict:
+        optional.append((source["additionalProperties"], node["additionalProperties"]))
+    if "default" in source.get("items", ()):
+        optional.append((source["items"], node["items"]))
+    for child_source, child in optional:
+        if "nullable" not in child_source:
+            _allow_null(child)
+            if "enum" in child and None not in child["enum"]:
+                child["enum"] = [*child["enum"], None]
 
 
 def _constraints(source: Schema) -> Schema:

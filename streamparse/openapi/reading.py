@@ -1,6 +1,5 @@
 """CRDs from files, folders, URLs, streams and clusters."""
 
-import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, groupby
@@ -8,16 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamparse as sp
 from streamparse.openapi.crd import KIND, condition, parse_crd
-from streamparse.openapi.errors import CRDError
-from streamparse.openapi.inputs import files_in, label, utf8_chunks
+from streamparse.openapi.errors import CRDError, YAMLError
+from streamparse.openapi.inputs import files_in, is_json, label, peek, utf8_chunks
 
 if TYPE_CHECKING:
     from streamparse.kube import Cluster
 
 T = TypeVar("T")
 
-_JSON_OBJECT = re.compile(rb'\s*\{\s*"')
-_JSON_ARRAY = re.compile(rb'\s*\[\s*\{\s*"')
 _JSON_PATHS = {"items": "$.items[*]"} | {
     name: f"$.{name}" for name in ("apiVersion", "kind", "metadata", "spec", "status")
 }
@@ -60,7 +57,7 @@ def crds_in(file: sp.Source, convert: Callable[[dict[str, Any]], T]) -> Iterator
         with closing(utf8_chunks(file)) as chunks:
             for manifest, around in _objects(chunks):
                 yield from map(convert, _pick(manifest, around))
-    except (CRDError, sp.ParseError, sp.LimitError, UnicodeError) as error:
+    except (CRDError, YAMLError, sp.ParseError, sp.LimitError, UnicodeError) as error:
         raise CRDError(f"{label(file)}: {error}") from error
 
 
@@ -70,15 +67,14 @@ def _checked(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def _objects(chunks: Iterator[bytes]) -> _Objects:
-    head = next(chunks, b"")
-    whole = chain([head], chunks)
-    if _JSON_OBJECT.match(head):
-        return _json_objects(whole)
-    if _JSON_ARRAY.match(head):
-        return ((item, {}) for item in sp.items(whole, "$[*]", multiple=True, missing_ok=True))
-    from streamparse.openapi.yaml_objects import yaml_objects
+    head, whole = peek(chunks)
+    if not is_json(head):
+        from streamparse.openapi.yaml_objects import yaml_objects
 
-    return yaml_objects(whole)
+        return yaml_objects(whole)
+    if head.lstrip().startswith(b"["):
+        return ((item, {}) for item in sp.items(whole, "$[*]", multiple=True, missing_ok=True))
+    return _json_objects(whole)
 
 
 def _json_objects(chunks: Iterator[bytes]) -> _Objects:

@@ -70,14 +70,22 @@ def test_schemas(folder):
     assert schema["properties"]["kind"]["enum"] == ["Kite"]
 
 
-def test_merge_names_every_lost_path():
+def test_merge_keeps_equal_paths_once():
     spec_of(KITE).write("a.json")
     spec_of(KITE, DRUM).write("b.json.gz")
     result = run("merge", "a.json", "b.json.gz")
+    assert (json.loads(result.stdout), result.stderr) == (document_of(spec_of(KITE, DRUM)), "")
+
+
+def test_merge_loses_paths_only_if_asked_and_names_each():
+    spec_of(KITE).write("a.json")
+    spec_of(crd(versions=[version(root={"type": "object"})]), DRUM).write("b.json")
+    result = run("merge", "a.json", "b.json")
+    assert (result.exit_code, result.stdout, "--keep-first" in result.stderr) == (1, "", True)
+    result = run("merge", "a.json", "b.json", "--keep-first")
     assert json.loads(result.stdout) == document_of(spec_of(KITE, DRUM))
     lost = [line.rpartition(" ")[2] for line in result.stderr.splitlines()]
     assert lost == list(document_of(spec_of(KITE))["paths"])
-    assert run("merge", "a.json", "b.json.gz", "--strict").exit_code == 1
 
 
 @pytest.mark.parametrize(

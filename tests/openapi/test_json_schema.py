@@ -38,6 +38,11 @@ def test_files_are_where_kubeconform_looks(tmp_path):
     assert sorted(tmp_path.rglob("*.*")) == [folder, *written]
 
 
+def test_a_replaced_crd_leaves_no_file_of_a_dropped_version(tmp_path):
+    written = openapi.write_schemas([crd(versions=[version("v0"), version()]), crd()], tmp_path)
+    assert written == list(tmp_path.rglob("*.json")) == [tmp_path / "toys.example.com/kite_v1.json"]
+
+
 @pytest.mark.parametrize("kind", ["Kite", "KITE"])
 def test_one_crd_cannot_overwrite_anothers_file(tmp_path, kind):
     rival = crd(kind, names={"plural": "rivals", "singular": "rival"})

@@ -35,7 +35,7 @@ def merged(*documents, **options):
 
 def test_the_first_document_gives_the_header():
     first = v2({"/a": "A"}, {"A": STRING}, info={"title": "First"}, tags=[], **{"x-n": 1})
-    second = v2({"/b": "B"}, {"B": INTEGER}, info={"title": "Second"}, host="b")
+    second = v2({"/b": "B"}, {"B": INTEGER}, info={"title": "Second"})
     both = v2({"/a": "A", "/b": "B"}, {"A": STRING, "B": INTEGER})
     assert merged(first, second) == first | both
 
@@ -130,7 +130,7 @@ def test_a_losing_path_is_named_and_takes_only_its_own_definitions_with_it():
     kept = {"B": array(ref("Both")), "Both": {}, "Unused": array(ref("Needed")), "Needed": {}}
     lost = {"A": record(a=ref("Only"), b=ref("Both"), c=ref("Needed")), "Only": ref("A")}
     with pytest.warns(openapi.MergeWarning, match="which are left out: /a$") as caught:
-        result = merged(first, v2({"/a": "A", "/b": "B"}, lost | kept))
+        result = merged(first, v2({"/a": "A", "/b": "B"}, lost | kept), keep_first=True)
     assert caught[0].message.names == ["/a"]
     assert result == v2({"/a": "A", "/b": "B"}, {"A": STRING} | kept)
 
@@ -138,7 +138,7 @@ def test_a_losing_path_is_named_and_takes_only_its_own_definitions_with_it():
 def test_a_document_that_loses_every_path_adds_nothing():
     first = v2({"/a": "A"}, {"A": STRING})
     with pytest.warns(openapi.MergeWarning):
-        assert merged(first, v2({"/a": "B"}, {"B": {}, "Unused": {}})) == first
+        assert merged(first, v2({"/a": "B"}, {"B": {}, "Unused": {}}), keep_first=True) == first
 
 
 def test_a_document_of_definitions_alone_keeps_them():
@@ -179,16 +179,90 @@ def test_a_first_document_without_sections():
     assert merged({"openapi": "3.0.0", "paths": None, "components": None}, second) == second
 
 
-def test_a_security_scheme_that_differs_is_reported():
-    first, second = (v2({}, securityDefinitions={"key": {"in": at}}) for at in ("header", "query"))
-    with pytest.warns(openapi.MergeWarning, match="other security schemes.*: key"):
-        assert merged(first, second) == first
+def test_an_equal_path_is_kept_once_even_if_its_definitions_were_renamed():
+    first, second = v2({"/a": "A"}, {"A": STRING}), v2({"/b": "A"}, {"A": INTEGER})
+    assert merged(first, second, first, second) == merged(first, second)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "message"),
+    [
+        (v2({"/a": "A"}), v2({"/a": "B"}), "paths .*: /a"),
+        (
+            v2({"/a": "A"}, {"A": ref("B"), "B": STRING}),
+            v2({"/a": "A"}, {"A": ref("B"), "B": INTEGER}),
+            "paths .*: /a",
+        ),
+        (
+            v2({}, securityDefinitions={"key": {"in": "header"}}),
+            v2({}, securityDefinitions={"key": {"in": "query"}}),
+            "security schemes .*: key",
+        ),
+        (v2({"/a": "A"}, basePath="/v1"), v2({"/a": "A"}), "settings .*: basePath"),
+        (v2({"/a": "A"}), v2({"/a": "A"}, security=[{"key": []}]), "settings .*: security"),
+        (
+            {"openapi": "3.0.3", "paths": {"/a": {}}},
+            {"openapi": "3.1.0", "paths": {"/a": {}}, "servers": [{"url": "/b"}]},
+            "settings .*: servers, openapi",
+        ),
+    ],
+)
+def test_a_disagreement_is_an_error_unless_the_first_is_to_be_kept(ours, theirs, message):
+    with pytest.raises(openapi.DocumentError, match=message + "; to leave them out, use"):
+        merged(ours, theirs)
+    with pytest.warns(openapi.MergeWarning, match=message + "$"):
+        assert merged(ours, theirs, keep_first=True) == ours
+
+
+def test_tags_are_united():
+    a, b, other_a = {"name": "a"}, {"name": "b"}, {"name": "a", "description": "Later."}
+    assert merged(v2({}), v2({}, tags=[a]), v2({}, tags=[other_a, b])) == v2({}, tags=[a, b])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_yaml_is_read_as_openapi_asks(encoding):
+    text = """# Größe
+---
+openapi: 3.0.0
+paths:
+  /a: {get: {responses: {200: &ok {description: é}, 0x1: *ok}}}
+components:
+  schemas:
+    Point:
+      title: Mine
+      <<: {title: Merged, type: object}
+      properties: {y: {enum: [no, on, true, ~, 010, 0o10, 1.50, 1_000, 2024-01-02, "1"]}}
+---
+"""
+    values = ["no", "on", True, None, 10, 8, 1.5, "1_000", "2024-01-02", "1"]
+    responses = {"200": {"description": "é"}, "0x1": {"description": "é"}}
+    assert merged(text.replace("\n", "\r\n").encode(encoding)) == {
+        "openapi": "3.0.0",
+        "paths": {"/a": {"get": {"responses": responses}}},
+        "components": {"schemas": {"Point": record(y={"enum": values}) | {"title": "Mine"}}},
+    }
+
+
+def test_yaml_is_not_held(tmp_path):
+    def source(count):
+        yield b"openapi: 3.0.0\ncomponents:\n  schemas:\n"
+        for number in range(count):
+            yield b"    A%d: {title: '%d%b'}\n" % (number, number, b"x" * 2000)
+
+    merged(b"".join(source(1)))
+    tracemalloc.start()
+    try:
+        openapi.merge([source(4000)], tmp_path / "out.json")
+        assert tracemalloc.get_traced_memory()[1] < 4 << 20
+    finally:
+        tracemalloc.stop()
+    assert len(json.loads((tmp_path / "out.json").read_bytes())["components"]["schemas"]) == 4000
 
 
 @pytest.mark.parametrize(
     ("second", "message"),
     [
-        (json.dumps(v2({"/a": "A"})), "b.json has paths that an earlier document has: /a"),
+        (json.dumps(v2({"/a": "B"})), "b.json has paths that differ from an earlier .*: /a"),
         ('{"openapi": "3.1.0"}', r"b.json is OpenAPI v3, but .*a.json is v2"),
         ('{"swagger": "2.0", "paths": {', "b.json: not JSON"),
     ],
@@ -198,7 +272,7 @@ def test_a_failed_merge_leaves_the_target_alone(tmp_path, second, message):
     a.write_text(before := json.dumps(v2({"/a": "A"})))
     b.write_text(second)
     with pytest.raises(openapi.DocumentError, match=message):
-        openapi.merge([a, b], a, strict=True)
+        openapi.merge([a, b], a)
     assert a.read_text() == before
 
 

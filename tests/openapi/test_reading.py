@@ -125,7 +125,7 @@ def alias_bomb():
         (with_note(alias_bomb()), "line 1: aliases expand to more than 8 MiB"),
         (with_note("[" * 900 + "]" * 900), "the YAML is nested too deeply"),
         ("a: b\nc: d: e", "line 2: not YAML: mapping values are not allowed in this context"),
-        ("a: \udcff", "not YAML: unacceptable character"),
+        ("a: \udcff", "byte 3: not YAML in UTF-8"),
         (json.dumps(KITE)[:-1], "at byte"),
         (json.dumps(KITE | {"kind": "CRD"}), "kind must be CustomResourceDefinition, not CRD"),
         (
@@ -182,3 +182,14 @@ def test_a_long_list_is_never_held_whole(writer):
         assert tracemalloc.get_traced_memory()[1] < 4 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_json_objects_between_yaml_markers():
+    both = [crd(), crd("Drum")]
+    assert list(openapi.read_crds("\n---\n".join(map(json.dumps, both)).encode())) == both
+
+
+def test_yaml_files_joined_without_a_marker_are_refused():
+    text = yaml.safe_dump(crd()) + yaml.safe_dump(crd("Drum"))
+    with pytest.raises(openapi.CRDError, match=r"line \d+: kind is given twice; is a --- missing"):
+        list(openapi.read_crds(text.encode()))

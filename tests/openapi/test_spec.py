@@ -7,6 +7,7 @@ import os
 import tracemalloc
 
 import pytest
+import yaml
 
 from streamparse import openapi
 from tests.openapi import probes
@@ -208,6 +209,11 @@ def test_a_base_is_kept_whole(encoding, indent):
     assert listed["items"] == {"$ref": "#/definitions/com.example.toys.v1.Kite_v3"}
 
 
+def test_a_base_in_yaml():
+    base = yaml.safe_dump(document_of(spec_of(YOYO))).encode()
+    assert document_of(spec_of(KITE, base=base)) == document_of(spec_of(KITE, YOYO))
+
+
 def test_a_crd_replaces_its_earlier_self_in_the_base():
     earlier = crd(versions=[version("v1", subresources={"status": {}}), version("v1alpha1")])
     base = text_of(spec_of(earlier, YOYO))
@@ -225,7 +231,13 @@ def test_a_crd_replaces_its_earlier_self_in_the_base():
         (b"[]", "not OpenAPI"),
         (b'{"swagger": "2.0", "paths": [1]}', r"\$\.paths must be an object"),
         (b'{"swagger": "2.0", "paths": {"/a": {}', "not JSON"),
-        (b"swagger: '2.0'", "not JSON"),
+        (b"swagger: '2.0'\npaths: {", "line 3: not YAML"),
+        (b"swagger: '2.0'\n---\nswagger: '2.0'", "line 3: a second document starts here"),
+        (b"swagger: '2.0'\npaths: {<<: {}}", "line 2: << can only be used inside"),
+        (b"", "not OpenAPI"),
+        (b'{"swagger": "2.0", "definitions": 3}', r"\$\.definitions must be an object"),
+        (b'{"swagger": "2.0", "components": []}', r"\$\.components must be an object"),
+        (b'{"swagger": "2.0", "tags": 3}', r"\$\.tags must be a list"),
     ],
 )
 def test_a_bad_base_is_refused(base, message):
