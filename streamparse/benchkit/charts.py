@@ -6,7 +6,7 @@ from html import escape
 from itertools import chain, cycle
 
 from streamparse.benchkit.results import Result
-from streamparse.benchkit.units import input_text, memory_text, ratio_text, time_text
+from streamparse.benchkit.units import memory_text, ratio_text, time_text
 
 WIDTH = 880
 INK, FAINT, GRID = "#1f2328", "#59636e", "#e4e8ec"
@@ -29,7 +29,7 @@ def bar_chart(result: Result) -> str:
         panels.append(("Peak RSS", rss, memory_text))
     width = (WIDTH - left) / len(panels)
 
-    size = f" ({input_text(result.size)})" if result.size else ""
+    size = f" ({result.size_text(result.size)})" if result.size else ""
     about = result.about.removesuffix(".") if 0 < len(result.about) < 100 else result.title
     parts = [_text(16, 26, about + size, size=15, weight=600)]
     for row, name in enumerate(names):
@@ -72,7 +72,7 @@ def growth_chart(result: Result) -> str | None:
     for heap in heaps:
         parts.append(f'<path d="M96 {y(heap):.1f}H614" stroke="{GRID}"/>')
         parts.append(_text(88, y(heap) + 4, memory_text(heap).replace(".0 ", " "), "end", FAINT))
-    parts += (_text(x(size), 282, input_text(size), "middle", FAINT) for size in sizes)
+    parts += (_text(x(size), 282, result.size_text(size), "middle", FAINT) for size in sizes)
     colours = dict(zip(series, chain([FIRST], cycle(LINES)), strict=False))
     for row, name in enumerate(sorted(series, key=lambda name: -series[name][0][1])):
         colour = colours[name]

@@ -32,6 +32,11 @@ class Memory:
     """Its resident size once the result is freed."""
 
     @property
+    def is_command(self) -> bool:
+        """A command is seen from outside, so it has neither a heap nor a baseline."""
+        return self.peak_heap is None and not self.baseline_rss
+
+    @property
     def extra_rss(self) -> int:
         """How far the call raised RSS over the baseline."""
         return self.peak_rss - self.baseline_rss
@@ -40,6 +45,8 @@ class Memory:
         self, *, heap: float = math.inf, rss: float = math.inf, extra_rss: float = math.inf
     ) -> None:
         """Raise `OverBudget` if a peak is over its budget."""
+        if self.is_command and heap < math.inf:
+            raise ValueError("the heap of a Command cannot be measured: give a budget for rss")
         for what, used, budget in (
             ("peak heap", self.peak_heap or 0, heap),
             ("peak RSS", self.peak_rss, rss),

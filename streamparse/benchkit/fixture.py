@@ -51,7 +51,9 @@ class Kit:
     ) -> Growth:
         """As `streamparse.benchkit.growth`. The table's row has the figures at `size`."""
         job = Job.of(function, (make_input(size),))
-        self._turn_to(bytes_in(*job.args) or size)
+        size_in_bytes = bytes_in(*job.args)
+        self._turn_to(size_in_bytes or size)
+        self.result.in_bytes = bool(size_in_bytes)
         job = job._replace(name=self._unused(job.name))
         self.time([job])
         small = self.memory(job)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from streamparse.benchkit.errors import OverBudget
 from streamparse.benchkit.jobs import Job, finish
+from streamparse.benchkit.probes import own_rss
 from streamparse.benchkit.units import memory_text
 
 
@@ -28,6 +29,8 @@ class Leaks:
 
     heap: int
     """Bytes, net of what was freed."""
+    rss: int
+    """Resident bytes, over the second half of the steps. Coarse, but it shows a leak in C."""
     threads: int
     descriptors: int
     """Open files and sockets."""
@@ -37,32 +40,40 @@ class Leaks:
     def __str__(self) -> str:
         total = (
             f"the heap grew by {memory_text(self.heap)}, threads by {self.threads}, "
-            f"and open files and sockets by {self.descriptors}"
+            f"open files and sockets by {self.descriptors}, "
+            f"and RSS by {memory_text(self.rss)} in the second half"
         )
         return total + "".join(
             f"\n{memory_text(line.size):>12} in {line.blocks:,} blocks  {line.file}:{line.number}"
             for line in self.lines[:10]
         )
 
-    def assert_none(self, slack: float = 64 * 2**10) -> None:
-        """Raise `OverBudget` if threads or descriptors grew, or the heap by over `slack` bytes."""
-        if self.heap > slack or self.threads > 0 or self.descriptors > 0:
+    def assert_none(self, slack: float = 64 * 2**10, *, rss_slack: float = 16 * 2**20) -> None:
+        """Raise `OverBudget` if threads or descriptors grew, or memory by more than its slack."""
+        if self.heap > slack or self.rss > rss_slack or self.threads > 0 or self.descriptors > 0:
             raise OverBudget(str(self))
 
 
 def find_leaks(step: Callable[[], object], times: int = 100, *, warmup: int = 3) -> Leaks:
     """Call `step` `warmup` times to fill its caches, then `times` more, and see what grew.
 
-    It runs in this process, so it can work on a live object, and other threads count too. Only
-    memory from Python's allocators is seen. Raises whatever `step` raises.
+    It runs in this process, so it can work on a live object, and other threads count too. Memory
+    that is not from Python's allocators shows only in `rss`. Raises whatever `step` raises.
     """
     job = Job.of(step, ())
     was_tracing = tracemalloc.is_tracing()
     # Tracing covers the warm-up, so that a buffer that is replaced later cancels out.
     tracemalloc.start()
     try:
-        before, threads, descriptors = _state_after(job, warmup)
-        after, threads_after, descriptors_after = _state_after(job, times)
+        _repeat(job, warmup)
+        before, (threads, descriptors) = tracemalloc.take_snapshot(), _counts()
+        # Allocators keep some of what is freed, so RSS takes a while to level off.
+        _repeat(job, times - times // 2)
+        rss = _resident()
+        _repeat(job, times // 2)
+        rss = _resident() - rss
+        threads_after, descriptors_after = _counts()
+        after = tracemalloc.take_snapshot()
     finally:
         if not was_tracing:
             tracemalloc.stop()
@@ -78,14 +89,22 @@ def find_leaks(step: Callable[[], object], times: int = 100, *, warmup: int = 3)
     ]
     return Leaks(
         heap=sum(line.size for line in changes),
+        rss=rss,
         threads=threads_after - threads,
         descriptors=descriptors_after - descriptors,
         lines=[line for line in changes if line.size > 0],
     )
 
 
-def _state_after(step: Job, times: int) -> tuple[tracemalloc.Snapshot, int, int]:
+def _repeat(step: Job, times: int) -> None:
     for _ in range(times):
         finish(step.start())
     gc.collect()
-    return tracemalloc.take_snapshot(), threading.active_count(), len(os.listdir("/dev/fd"))
+
+
+def _resident() -> int:
+    return own_rss("VmRSS") - tracemalloc.get_tracemalloc_memory()
+
+
+def _counts() -> tuple[int, int]:
+    return threading.active_count(), len(os.listdir("/dev/fd"))

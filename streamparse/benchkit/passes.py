@@ -16,6 +16,7 @@ from streamparse.benchkit.child import Child
 from streamparse.benchkit.errors import AnswersDiffer
 from streamparse.benchkit.figures import Memory, Timing
 from streamparse.benchkit.jobs import Job
+from streamparse.benchkit.shipping import ship
 from streamparse.extras import needs_extra
 
 ROUNDS = 3
@@ -50,29 +51,34 @@ def time_pass(
     with Child(timeout) as child:
 
         def sample(name: str) -> None:
-            samples[name].append(child.call(name, probes.time_once, name))
+            samples[name].append(child.call(name, probes.time_once))
 
         def sample_others() -> None:
             for name in others:
-                child.call(name, probes.collect_garbage)
+                child.call(name, probes.prepare, name)
                 sample(name)
-            child.call(first, probes.collect_garbage)
+            child.call(first, probes.prepare, first)
 
         for job in jobs:
-            child.call(job.name, probes.keep, job)
+            child.call(job.name, probes.keep, job._replace(args=()), ship(job.args))
         if others:
             _check_answers(child, list(samples), answer)
         else:
-            child.call(first, probes.time_once, first)
+            child.call(first, probes.prepare, first)
+            child.call(first, probes.time_once)
         loop(sample_others, lambda: sample(first), rounds)
     return {name: _summarize(times) for name, times in samples.items()}
 
 
 def _check_answers(child: Child, names: list[str], answer: Answer | None) -> None:
+    def answer_of(name: str) -> Any:
+        child.call(name, probes.prepare, name)
+        return child.call(name, probes.answer_of, answer)
+
     first, *others = names
-    expected = child.call(first, probes.answer_of, first, answer)
+    expected = answer_of(first)
     for name in others:
-        if (given := child.call(name, probes.answer_of, name, answer)) != expected:
+        if (given := answer_of(name)) != expected:
             brief = reprlib.Repr()
             brief.maxstring = brief.maxother = 200
             raise AnswersDiffer(

@@ -4,6 +4,8 @@ What this module imports counts in every RSS figure, so the rest is imported whe
 """
 
 import gc
+import os
+import pickle
 import resource
 import sys
 import time
@@ -14,25 +16,30 @@ from typing import Any
 
 from streamparse.benchkit.jobs import Command, Job, finish
 
-_kept: dict[str, Job] = {}
+# Each job with its arguments pickled, and the job that is to be called next.
+_kept: dict[str, tuple[Job, bytes]] = {}
+_ready: list[Job] = []
 
 
-def keep(job: Job) -> None:
-    """Hold a job for `time_once` and `answer_of`, so that its arguments are unpickled once."""
-    _kept[job.name] = job
+def keep(job: Job, args: bytes) -> None:
+    _kept[job.name] = job, args
 
 
-def time_once(name: str) -> tuple[float, float]:
-    """The wall and CPU seconds of one call, freeing its result included."""
-    wall, cpu = time.perf_counter(), _cpu_time()
-    finish(_kept[name].start())
-    return time.perf_counter() - wall, _cpu_time() - cpu
-
-
-def collect_garbage() -> None:
-    """Spare the next contender what the last one left, and the scanning of every import."""
+def prepare(name: str) -> None:
+    """Make a job the next one, with new arguments: a call may use up or change its own."""
+    _ready.clear()
+    job, args = _kept[name]
+    _ready.append(job._replace(args=pickle.loads(args)))
+    # Spares it what the last contender left, and the scanning of every import.
     gc.collect()
     gc.freeze()
+
+
+def time_once() -> tuple[float, float]:
+    """The wall and CPU seconds of one call, freeing its result included."""
+    wall, cpu = time.perf_counter(), _cpu_time()
+    finish(_ready[0].start())
+    return time.perf_counter() - wall, _cpu_time() - cpu
 
 
 def _cpu_time() -> float:
@@ -40,16 +47,24 @@ def _cpu_time() -> float:
     return time.process_time() + commands.ru_utime + commands.ru_stime
 
 
-def answer_of(name: str, answer: Callable[[Any], Any] | None) -> Any:
-    """A job's result in a form to compare. Lists and iterators shrink to a count and a digest."""
+def answer_of(answer: Callable[[Any], Any] | None) -> Any:
+    """A job's result in a form to compare. Lists, iterators and output shrink to a digest."""
     import hashlib
+    import tempfile
 
     import msgspec
 
-    result = _kept[name].start()
+    result = _ready[0].start()
     if isinstance(result, Command):
+        if result.stdout == os.devnull:
+            result = result._replace(stdout=os.path.join(tempfile.gettempdir(), "stdout"))
         result.run()
         result = result.stdout
+        if not answer:
+            with open(result, "rb") as output:
+                return (
+                    f"output with digest {hashlib.file_digest(output, 'sha256').hexdigest()[:16]}"
+                )
     if answer:
         result = answer(result)
     if not isinstance(result, Iterator | list):
@@ -57,7 +72,11 @@ def answer_of(name: str, answer: Callable[[Any], Any] | None) -> Any:
     encode = msgspec.json.Encoder(order="sorted", decimal_format="number").encode
     digest, count = hashlib.sha256(), 0
     for item in result:
-        digest.update(encode(item) + b"\n")
+        try:
+            digest.update(encode(item) + b"\n")
+        except TypeError as error:
+            error.add_note("Items are compared as JSON: pass answer=, to turn a result into that.")
+            raise
         count += 1
     return f"{count} items with digest {digest.hexdigest()[:16]}"
 
@@ -65,24 +84,27 @@ def answer_of(name: str, answer: Callable[[Any], Any] | None) -> Any:
 def resident_memory(job: Job) -> tuple[int, int, int, list[str] | None]:
     """RSS before, at the peak of and after one call, and the modules that the call imported.
 
-    For a command, the peak is the command's, and there are no modules.
+    The peak is that of the largest process, this one or one that the call waited for. For a
+    command, it is the command's, and there are no modules.
     """
     gc.collect()
     modules = set(sys.modules)
     with suppress(OSError), open("/proc/self/clear_refs", "w") as control:
         control.write("5")  # Forgets the peak so far, which unpickling the arguments may have set.
-    before = _own_rss("VmHWM")
+    before, earlier_worker = own_rss("VmHWM"), _max_rss(resource.RUSAGE_CHILDREN)
     result = job.start()
     if isinstance(result, Command):
         return 0, _peak_rss_of(result), 0, None
     finish(result)
     del result
-    peak = _own_rss("VmHWM")
+    peak = own_rss("VmHWM")
+    if (worker := _max_rss(resource.RUSAGE_CHILDREN)) > earlier_worker:
+        peak = max(peak, worker)
     gc.collect()
-    return before, peak, _own_rss("VmRSS"), [name for name in sys.modules if name not in modules]
+    return before, peak, own_rss("VmRSS"), [name for name in sys.modules if name not in modules]
 
 
-def _own_rss(field: str) -> int:
+def own_rss(field: str) -> int:
     return _status("self", field) or _max_rss(resource.RUSAGE_SELF)
 
 
@@ -110,7 +132,7 @@ def _peak_rss_of(command: Command) -> int:
     command.run(sample)
     # The kernel's figure is exact, but never below the RSS of the process that forked: this one.
     exact = _max_rss(resource.RUSAGE_CHILDREN)
-    return exact if exact > _own_rss("VmHWM") or not sampled else sampled
+    return exact if exact > own_rss("VmHWM") or not sampled else sampled
 
 
 def peak_heap(job: Job, modules: list[str], capture: str) -> int:

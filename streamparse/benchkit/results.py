@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from streamparse.benchkit.figures import Growth, Memory, Timing
+from streamparse.benchkit.units import input_text
 
 
 @dataclass
@@ -33,7 +34,9 @@ class Result:
     case: str = ""
     about: str = ""
     size: int = 0
-    """Bytes of input, or 0 if unknown."""
+    """Of the input, or 0 if unknown."""
+    in_bytes: bool = field(default=True, kw_only=True)
+    """False if `size` counts something else, such as records."""
     clock: Literal["cpu", "wall"] = "cpu"
     targets: dict[str, float] = field(default_factory=dict)
     """The least ratio of time hoped for, by contender. A miss is shown, and fails nothing."""
@@ -45,6 +48,9 @@ class Result:
     @property
     def title(self) -> str:
         return f"{self.scenario}[{self.case}]" if self.case else self.scenario
+
+    def size_text(self, size: int) -> str:
+        return input_text(size) if self.in_bytes else f"size {size:,}"
 
     def entry(self, name: str) -> Entry:
         return self.entries.setdefault(name, Entry())
@@ -76,6 +82,7 @@ class Result:
         }
         return {
             "size": self.size,
+            "in_bytes": self.in_bytes,
             "clock": self.clock,
             "contenders": contenders,
             "notes": self.notes,

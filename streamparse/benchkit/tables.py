@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from streamparse.benchkit.results import Result
-from streamparse.benchkit.units import input_text, memory_text, ratio_text, time_text
+from streamparse.benchkit.units import memory_text, ratio_text, time_text
 
 LEGEND = (
     "Ratios are against the first contender: 3x is three times its time or memory. Times are the "
@@ -46,7 +46,8 @@ def result_table(result: Result) -> Table:
             cells["CPU"] = time_text(entry.timing.cpu)
             cells["wall"] = time_text(entry.timing.wall)
             cells["noise"] = f"{entry.timing.spread:.0%}"
-            cells["MB/s"] = f"{result.size / times[name] / 1e6:,.0f}" if result.size else ""
+            if result.size and result.in_bytes:
+                cells["MB/s"] = f"{result.size / times[name] / 1e6:,.0f}"
             cells["ratio"] = ratio_text(ratios[name])
             cells["target"] = _verdict(ratios[name], result.targets.get(name))
         if first and (memory := memories.get(name)):
@@ -56,13 +57,13 @@ def result_table(result: Result) -> Table:
                 cells["heap ratio"] = ratio_text(memory.peak_heap / first.peak_heap)
             cells["RSS"] = memory_text(memory.peak_rss)
             cells["RSS ratio"] = ratio_text(memory.peak_rss / first.peak_rss)
-            cells["extra RSS"] = memory_text(memory.extra_rss) if memory.baseline_rss else ""
+            cells["extra RSS"] = "" if memory.is_command else memory_text(memory.extra_rss)
         if entry.growth:
             cells["growth"] = f"{entry.growth.exponent:z.2f}"
         rows.append(cells)
     columns = [column for column in _COLUMNS if any(row.get(column) for row in rows)]
     header = [f"{_CLOCKS[result.clock]} ratio" if c == "ratio" else c for c in columns]
-    title = f"{result.title}, {input_text(result.size)}" if result.size else result.title
+    title = f"{result.title}, {result.size_text(result.size)}" if result.size else result.title
     return Table(
         title, [header, *([row.get(c, "") for c in columns] for row in rows)], result.notes
     )

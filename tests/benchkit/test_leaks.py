@@ -1,4 +1,5 @@
 import linecache
+import mmap
 import socket
 import threading
 import tracemalloc
@@ -52,4 +53,17 @@ def test_threads_that_pile_up_are_found():
     leaks = find_leaks(lambda: threading.Thread(target=done.wait).start(), 5)
     done.set()
     with pytest.raises(OverBudget, match="threads by 5"):
+        leaks.assert_none()
+
+
+def test_memory_that_python_did_not_allocate_shows_in_rss():
+    kept = []
+
+    def step():
+        kept.append(pages := mmap.mmap(-1, 2**20))
+        pages.write(bytes(2**20))
+
+    leaks = find_leaks(step, times=50)
+    assert leaks.heap < 2**16 and leaks.rss == pytest.approx(25 * 2**20, rel=0.2)
+    with pytest.raises(OverBudget, match="RSS by"):
         leaks.assert_none()

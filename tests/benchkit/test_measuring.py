@@ -1,6 +1,7 @@
 """The kit against known truths."""
 
 import asyncio
+import io
 import os
 import signal
 import subprocess
@@ -99,6 +100,30 @@ def test_a_command_has_its_own_figures():
     assert large.cpu >= 0.2
     assert large.peak_heap is None
     assert 0 < measure(lambda: Command(["sleep", "0.1"]), rounds=1).peak_rss < 6 * MiB
+
+
+def test_a_heap_budget_cannot_pass_where_no_heap_was_measured():
+    with pytest.raises(ValueError, match="the heap of a Command cannot be measured"):
+        Measurement(1, 1, None, MiB).assert_within(heap=MiB)
+
+
+def test_commands_must_print_the_same(tmp_path):
+    def echo(text, *stdout):
+        return lambda: Command(["echo", text], *stdout)
+
+    assert len(compare({"a": echo("1"), "b": echo("1", tmp_path / "out")}, rounds=1)) == 2
+    with pytest.raises(AnswersDiffer, match="b gave 'output with digest"):
+        compare({"a": echo("1"), "b": echo("2")}, rounds=1)
+
+
+def test_a_larger_worker_gives_the_peak_rss():
+    cost = measure(subprocess.call, [sys.executable, "-c", f"b'x' * {100 * MiB}"], rounds=1)
+    assert 100 * MiB < cost.peak_rss < 130 * MiB
+
+
+def test_every_call_gets_unused_arguments():
+    cost = measure(lambda file: spin(0.05 * len(file.read())), io.BytesIO(b"x"), rounds=2)
+    assert cost.cpu >= 0.05
 
 
 def test_a_failing_command_is_an_error():

@@ -52,7 +52,7 @@ def test_the_run_ends_with_a_table_for_each_test(run):
     assert re.search(r"<script>many .* 38\.1 MiB +10\.0x", summary)
     assert "geometric mean" in summary
     assert "test_growth, 5 KB" in summary
-    assert "test_growth (2), 1 MB" in summary
+    assert re.search(r"test_growth \(2\), size 1,000,000\ncontender(?!.*MB/s)", summary)
     assert "After step 10, the heap grew by" in summary
 
 
