@@ -2,14 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Final, TypeAlias, final
+from typing import Any, Final, TypeAlias, final
 
 from streamparse.errors import EncodeError, ParseError
 from streamparse.reader.codec import ParseFloat, codec_for
 from streamparse.reader.matching import Match
-
-if TYPE_CHECKING:
-    pass
 
 
 # Not an Enum, which would be written as its value if it were left inside a record.
@@ -36,17 +33,19 @@ class Changes:
         default: Callable[[Any], Any] | None,
         multiple: bool,
     ) -> None:
+        from streamparse.writer.floats import lossless_float
         from streamparse.writer.pieces import PieceEncoder
 
         self.by_path = by_path
         self.multiple = multiple
-        self.decode = codec_for(Any, parse_float).decode
+        self.decode = codec_for(Any, parse_float or lossless_float).decode
         self.encoder: Callable[[bytes | None], PieceEncoder] = lru_cache(maxsize=8)(
             lambda indent: PieceEncoder(
                 indent=None if indent is None else indent.decode(),
                 default=default,
                 allow_nan=True,
                 one_line=multiple and indent is None,
+                spelt_floats=parse_float is None,
             )
         )
 
@@ -65,22 +64,28 @@ class Changes:
             new = change(value)
             if new is DROP:
                 break
-            if new is None and not number:
-                self._check_forgotten_return(match, text, value)
+            if new is None:
+                _check_forgotten_return(path, match, value)
         return new
 
     def apply_to_all(
         self, change: Callable[[Any], Any], matches: Sequence[Match], values: list[Any]
     ) -> Iterator[tuple[int, Any]]:
         """The number and new value of each of `values` that is not dropped."""
-        for number, new in enumerate(map(change, values)):
+        # Not `map`, which would take a StopIteration in the change for the end of the values.
+        for number, value in enumerate(values):
+            new = change(value)
             if new is None:
-                self._check_forgotten_return(matches[number], matches[number].value, values[number])
+                _check_forgotten_return(matches[number].name, matches[number], value)
             if new is not DROP:
                 yield number, new
 
-    def _check_forgotten_return(self, match: Match, text: Any, value: Any) -> None:
-        """Writing null would quietly wipe out every record."""
-        if repr(value) != repr(self.decode(text)):
-            reason = f"the change for {match.name} altered its value but did not return it"
-            raise EncodeError(reason, match.path)
+
+def _check_forgotten_return(path: str, match: Match, old: Any) -> None:
+    """Writing null would quietly wipe out every record."""
+    if isinstance(old, dict | list):
+        raise EncodeError(
+            f"the change for {path} returned None for an object or array: "
+            'return the value, sp.DROP, or sp.Raw(b"null") for null',
+            match.path,
+        )

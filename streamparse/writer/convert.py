@@ -12,6 +12,7 @@ import msgspec
 from msgspec import UNSET, Raw, Struct
 
 from streamparse.errors import EncodeError
+from streamparse.writer.floats import SpeltFloat
 from streamparse.writer.lazy import Object
 
 Converter: TypeAlias = Callable[[Any], Any]
@@ -104,6 +105,7 @@ def _struct_converter(kind: type[Struct]) -> Converter:
 _BY_BASE: list[tuple[type, Converter]] = [
     (str, str.__str__),
     (int, int.__int__),
+    (SpeltFloat, lambda number: Raw(number.text)),
     (float, float.__float__),
     (Decimal, _convert_decimal),
     (Mapping, Object),

@@ -41,6 +41,7 @@ class PieceEncoder:
         default: Converter | None = None,
         allow_nan: bool = False,
         one_line: bool = False,
+        spelt_floats: bool = False,
     ) -> None:
         if isinstance(indent, int):
             indent = " " * indent
@@ -49,6 +50,7 @@ class PieceEncoder:
         self.default = default
         self.allow_nan = allow_nan
         self.one_line = one_line
+        self._spelt_floats = spelt_floats
         self.colon = b":" if indent is None else b": "
         self._gauge = Gauge()
         self._option = (
@@ -184,6 +186,8 @@ class PieceEncoder:
 
     def _encode_slowly(self, value: Any) -> bytes | None:
         """The standard library has NaN, big integers and lone surrogates, but no `Raw`."""
+        if self._spelt_floats:
+            return None  # It would write a `SpeltFloat` as it does any float.
 
         def simplify(value: Any) -> Any:
             if isinstance(simple := self._simplify(value), orjson.Fragment):

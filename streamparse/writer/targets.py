@@ -26,7 +26,7 @@ COMPRESSIONS: dict[str, Literal["gz", "bz2", "xz", "zst", "zip"]] = {
     ".zip": "zip",
 }
 # These names can lead to a regular file, but one that a shell has open and would lose sight of.
-_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/")
+_DESCRIPTOR = re.compile(r"/dev/std(out|err)|(/dev|/proc/[\w-]+(/task/\d+)?)/fd/\d+")
 
 
 @contextmanager
@@ -38,6 +38,8 @@ def open_target(target: Target, *, atomic: bool = True) -> Iterator[IO[bytes]]:
     """
     if isinstance(target, str | os.PathLike):
         path = os.fsdecode(target)
+        if url := re.match(r"\w{2,}://", path):
+            raise ValueError(f"cannot write to {url[0]} URLs: pass an open file, or use iterencode")
         with (
             _replacing(path) if atomic and is_replaceable(path) else open(path, "wb") as file,
             _compressing(file, path) as compressed,
@@ -60,7 +62,7 @@ def open_target(target: Target, *, atomic: bool = True) -> Iterator[IO[bytes]]:
 
 def is_replaceable(path: str) -> bool:
     """Whether `path` is, or would be, a regular file that a new one can take the place of."""
-    if os.path.abspath(path).startswith(_DESCRIPTORS):
+    if _DESCRIPTOR.fullmatch(os.path.abspath(path)):
         return False
     try:
         return stat.S_ISREG(os.stat(path).st_mode)
@@ -105,6 +107,9 @@ def _copy_access(original: str, draft: str) -> None:
             os.chown(draft, status.st_uid, -1)
     shutil.copystat(original, draft)  # The mode, and access lists too.
     os.utime(draft)
+    if os.stat(draft).st_gid != status.st_gid:
+        # What the old group was allowed must not pass to ours.
+        os.chmod(draft, status.st_mode & (~0o070 | (status.st_mode & 0o007) << 3) & 0o777)
 
 
 @contextmanager

@@ -1,3 +1,4 @@
+import copy
 import gzip
 import io
 import json
@@ -150,8 +151,8 @@ def forgetful(record):
         ('{"r":[1]}', {"$.rows[*]": same}, sp.PathNotFound, "rows"),
         ('{"r":[0]}', {"$.r[*]": lambda n: 1 / n}, ZeroDivisionError, "division"),
         ('{"r":[1]}', {"$.r[*]": lambda n: [object()]}, sp.EncodeError, r"at \$.r\[0\]\[0\]$"),
-        ('{"r":[{}]}', {"$.r[*]": forgetful}, sp.EncodeError, "but did not return it"),
-        ('[{"n":0},{},{},{}]', {"$[*]": forgetful}, sp.EncodeError, r"return it, at \$\[1\]"),
+        ('{"r":[{}]}', {"$.r[*]": forgetful}, sp.EncodeError, "returned None for an object"),
+        ('[{"n":0},{},{},{}]', {"$[*]": forgetful}, sp.EncodeError, r"for null, at \$\[0\]"),
         ('{"r":[1]}', {"$": DROP}, sp.EncodeError, "cannot drop the whole document"),
         ('{"r":[1]}', {"$.r": 5}, TypeError, "must be sp.DROP or a function"),
         (f"[{'1' * 5000}]", {"$[*]": same}, sp.ParseError, r"in \$\[0\]"),
@@ -188,7 +189,40 @@ def test_long_runs_of_records(separator, kept):
 
 
 def test_a_value_can_be_made_null():
-    assert rewritten('[{"a":NaN}]', {"$[*]": lambda value: None}) == "[null]"
+    assert rewritten('[{"a":NaN}]', {"$[*].a": lambda value: None}) == '[{"a":null}]'
+    assert rewritten('[{"a":NaN}]', {"$[*]": lambda value: sp.Raw(b"null")}) == "[null]"
+
+
+@pytest.mark.parametrize("chunk_size", [None, 1])
+def test_a_filter_that_returns_nothing_for_the_records_to_keep_is_an_error(chunk_size):
+    def drop_zeros(record):
+        return None if record["a"] else DROP
+
+    with pytest.raises(sp.EncodeError, match=r"returned None for an object .* at \$\[2\]"):
+        rewritten('[{"a":0},{"a":0},{"a":1},{"a":2}]', {"$[*]": drop_zeros}, chunk_size)
+
+
+def test_a_change_that_runs_out_of_values_does_not_drop_the_rest(tmp_path):
+    path = tmp_path / "numbers.json"
+    path.write_text("[1,2,3,4,5,6]")
+    names = iter("abc")
+    with pytest.raises((StopIteration, RuntimeError)):
+        rewrite(path, path, {"$[*]": lambda _: next(names)})
+    assert path.read_text() == "[1,2,3,4,5,6]"
+
+
+@pytest.mark.parametrize("chunk_size", [None, 1])
+@pytest.mark.parametrize("beside", ["1", "NaN", "1" * 30, '"\\ud800"'])
+@pytest.mark.parametrize(
+    "number", ["0.12345678901234567890123", "99999999999999.99", "1e400", "-1E-400", "0.1"]
+)
+def test_numbers_that_a_change_leaves_alone_keep_their_value(number, beside, chunk_size):
+    def change(record):
+        assert record["a"] == float(number)
+        return copy.deepcopy(record)
+
+    text = "[" + ",".join([f'{{"a":{number},"b":{beside}}}'] * 5) + "]"
+    assert rewritten(text, {"$[*]": change}, chunk_size) == text
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from wsgiref.simple_server import make_server
 import pytest
 import requests
 
-from streamparse import EncodeError
+from streamparse import EncodeError, items
 from streamparse.sources import chunks
 from streamparse.writer import dump, iterencode, open_target
 
@@ -203,3 +203,31 @@ def test_chunks_serve_as_a_request_body_and_as_a_wsgi_response():
         response = requests.post(url, data=iterencode(range(50_000)), timeout=30)
         thread.join()
     assert response.json() == {"items": list(range(50_000))[::-1]}
+
+
+@pytest.mark.skipif(not os.path.isdir("/proc/self/cwd"), reason="needs /proc")
+def test_a_file_that_is_reached_through_proc_is_replaced_whole(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.json").write_text("[1, 2]")
+    path = "/proc/self/cwd/a.json"
+    dump(items(path, "$[*]"), path)
+    assert (tmp_path / "a.json").read_text() == "[1,2]"
+
+
+def test_a_url_is_refused_without_showing_its_password():
+    with pytest.raises(ValueError, match=r"^cannot write to s3:// URLs: pass an open file"):
+        dump([], "s3://user:secret@bucket/a.json")
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file to any group")
+def test_a_group_that_cannot_be_kept_does_not_pass_on_its_rights(tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise PermissionError
+
+    path = tmp_path / "a.json"
+    path.touch()
+    path.chmod(0o640)
+    os.chown(path, -1, 54321)
+    monkeypatch.setattr(os, "chown", refuse)
+    dump([], path)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
