@@ -221,7 +221,8 @@ def prices_with_json_stream(path: Path) -> list[Price]:
 
 _OWN_COLUMNS = """
     sku product_family term price currency unit begin_range end_range lease_contract_length
-    offering_class purchase_option price_description effective_date offer_term_code rate_code
+    offering_class purchase_option other_term_attributes price_description effective_date
+    offer_term_code rate_code
     applies_to
 """
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from sys import intern
-from typing import Any
+from typing import Any, Final
 
 from streamparse.aws.ec2_products import Attributes, Product
 from streamparse.aws.errors import unknown
 from streamparse.aws.offer import OfferReader
-from streamparse.aws.records import Rate, Term, by_key, number
+from streamparse.aws.records import Rate, Term, by_key, price_of
 
 _SYSTEMS = ("Linux", "Windows", "RHEL", "SUSE", "Ubuntu Pro", "Red Hat Enterprise Linux with HA")
 _TENANCIES = ("Shared", "Dedicated", "Host")
@@ -23,7 +23,7 @@ class InstancePrice:
     instance_type: str
     region: str | None
     location: str | None
-    price: Decimal
+    price: Final[Decimal]  # polars refuses a field that is declared as a bare Decimal.
     currency: str
     sku: str
 
@@ -75,7 +75,7 @@ def read_prices(
         if tier.unit == "Hrs"
         for currency, amount in sorted(tier.price_per_unit.items())
         # Zero is what an instance that is billed through its host shows. Nothing is free.
-        if (price := number(amount, rate_code))
+        if (price := price_of(amount, rate_code))
     ]
     _note_twins(prices, notes)
     return in_order(prices)

@@ -25,8 +25,13 @@ class InstanceType:
     name: str
     vcpu: int | None
     memory_mib: int | None
-    gpu: int | float | None
+    gpu: float | None  # Given `int | float`, polars would go by the first rows and drop fractions.
     architecture: str | None
+
+    def __post_init__(self) -> None:
+        # A snapshot or the cache is decoded by the declared type, which would make 8 into 8.0.
+        if isinstance(self.gpu, float) and self.gpu.is_integer():
+            object.__setattr__(self, "gpu", int(self.gpu))
 
 
 class _Hardware(Attributes, frozen=True):

@@ -11,10 +11,10 @@ import msgspec
 
 import streamparse as sp
 from streamparse.aws.errors import OfferError, SelectionError, unknown
-from streamparse.aws.offer import OfferReader
+from streamparse.aws.offer import TERM_KINDS, OfferReader
 from streamparse.aws.options import Options, opened
 from streamparse.aws.places import check_found
-from streamparse.aws.records import BaseProduct, Rate, Term, by_key, number
+from streamparse.aws.records import BaseProduct, Rate, Term, by_key, price_of
 
 Row: TypeAlias = dict[str, Any]
 Condition: TypeAlias = str | int | Decimal | Iterable[str | int | Decimal] | Callable[[Any], object]
@@ -29,6 +29,7 @@ _PRODUCT_COLUMNS = ("sku", "product_family")
 _PRICE_COLUMNS = (
     *("term", "price", "currency", "unit", "begin_range", "end_range"),
     *_TERM_ATTRIBUTES.values(),
+    "other_term_attributes",
     *("price_description", "effective_date", "offer_term_code", "rate_code", "applies_to"),
 )
 _COLUMNS = (*_PRODUCT_COLUMNS, *_PRICE_COLUMNS)
@@ -94,7 +95,13 @@ class _Products:
         return unpack
 
 
-def join(source: sp.Source, selection: Selection, options: Options) -> Generator[Row, None, None]:
+def join(
+    source: sp.Source, selection: Selection, options: Options, seen: set[str] | None = None
+) -> Generator[Row, None, None]:
+    """Yield the rows of one offer.
+
+    For one offer of several, `seen` gathers the attribute names for a later `check_columns`.
+    """
     tests = [(name, _test(name, condition)) for name, condition in selection.where.items()]
     price_tests = [test for test in tests if test[0] in _PRICE_COLUMNS]
     product_tests = [test for test in tests if test[0] not in _PRICE_COLUMNS]
@@ -104,8 +111,11 @@ def join(source: sp.Source, selection: Selection, options: Options) -> Generator
         OfferReader(stream, _Product, dict[str, _Term], service=service, term_kind=kind) as offer,
     ):
         products = _Products()
-        for product in _matching(offer, product_tests, selection):
+        names = set() if seen is None else seen
+        for product in _matching(offer, product_tests, selection, names):
             products.add(product)
+        if seen is None:
+            check_columns(selection, names)
         unpack = products.unpacker()
         for kind, sku, terms in offer.terms(products.packed):
             rows = _rows(unpack(sku), kind, terms)
@@ -117,10 +127,17 @@ def join(source: sp.Source, selection: Selection, options: Options) -> Generator
         offer.finish()
 
 
+def check_columns(selection: Selection, attributes: set[str]) -> None:
+    """A mistyped column must not pass for one that is empty."""
+    known = {*_COLUMNS, *map(_column, attributes)}
+    if attributes and (unseen := {*selection.where, *selection.columns} - known):
+        raise unknown("column", min(unseen), known)
+
+
 def _matching(
-    offer: OfferReader[_Product, Any], tests: _Tests, selection: Selection
+    offer: OfferReader[_Product, Any], tests: _Tests, selection: Selection, names: set[str]
 ) -> Iterator[_Product]:
-    names: set[str] = set()
+    """Adds attribute names to `names`, until it has those that the selection uses."""
     found: set[str] = set()
     regions = selection.regions
     unseen = {*selection.where, *selection.columns}.difference(_COLUMNS)
@@ -143,8 +160,6 @@ def _matching(
             yield product
     if offer.snapshot:
         raise OfferError("this is not an offer file: a snapshot has only EC2 types or prices")
-    if unseen and names:
-        raise unknown("column", min(unseen), {*_COLUMNS, *map(_column, names)})
     check_found(regions, found)
 
 
@@ -156,8 +171,13 @@ def _rows(product: Row, kind: str, terms: dict[str, _Term]) -> list[Row]:
             for currency, amount in tier.price_per_unit.items():
                 row = product.copy()
                 for name, value in term.term_attributes.items():
-                    row[_TERM_ATTRIBUTES.get(name) or f"term_{name}"] = value
-                row["price"] = number(amount, rate_code)
+                    if name in _TERM_ATTRIBUTES:
+                        row[_TERM_ATTRIBUTES[name]] = value
+                    else:
+                        # Earlier rows have gone out, so it is too late for a column of its own.
+                        others = row["other_term_attributes"]
+                        row["other_term_attributes"] = f"{others}{others and ','}{name}={value}"
+                row["price"] = price_of(amount, rate_code)
                 row["currency"] = currency
                 row["unit"] = tier.unit
                 row["begin_range"] = tier.begin_range
@@ -192,6 +212,8 @@ def _test(column: str, condition: Condition) -> Callable[[Any], object]:
         return condition
     several = isinstance(condition, Iterable) and not isinstance(condition, str)
     texts = set(map(str, condition if several else [condition]))  # type: ignore[arg-type]
+    if column == "term" and (others := texts.difference(TERM_KINDS)):
+        raise unknown("term", min(others), TERM_KINDS)
     if column != "price":
         return texts.__contains__
     try:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, closing, nullcontext
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 import streamparse as sp
+from streamparse.aws.errors import NotCached
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -34,6 +35,8 @@ def opened(source: sp.Source, options: Options) -> AbstractContextManager[sp.Sou
     """A source, with a path or URL opened as the options say."""
     if not isinstance(source, str):
         return nullcontext(source)
+    if options.get("offline") and source.lower().startswith(("http://", "https://")):
+        raise NotCached("offline, and only regions are cached: name a region in place of the URL")
     if opener := options.get("opener"):
         return opener(source)
     return closing(sp.chunks(source, session=options.get("session")))

@@ -1,5 +1,6 @@
 """The records of an offer file. Each job decodes a subclass that adds just the fields it uses."""
 
+import re
 from collections.abc import Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, Generic, TypeVar
@@ -7,6 +8,8 @@ from typing import Any, Generic, TypeVar
 import msgspec
 
 from streamparse.aws.errors import OfferError
+
+_FEWER_PLACES = re.compile(r"(-?\d+)(?:\.(\d{,9}))?").fullmatch
 
 
 class BaseProduct(msgspec.Struct, rename="camel", gc=False):
@@ -56,6 +59,13 @@ def number(text: object, rate_code: str) -> Decimal:
     except InvalidOperation:
         pass
     raise OfferError(f"rate {rate_code} has {text!r} where a number belongs")
+
+
+def price_of(text: object, rate_code: str) -> Decimal:
+    """A price with the ten places of nearly all: polars rounds a column to its first rows'."""
+    if isinstance(text, str) and text[-11:-10] != "." and (short := _FEWER_PLACES(text)):
+        text = f"{short[1]}.{short[2] or '':0<10}"
+    return number(text, rate_code)
 
 
 def _lowest_first(tier: tuple[str, Rate]) -> tuple[Decimal | int, str]:

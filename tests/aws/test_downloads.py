@@ -9,7 +9,7 @@ import requests
 
 import streamparse as sp
 from streamparse import aws
-from tests.aws.offers import by_place, generated
+from tests.aws.offers import by_place, generated, instance, offer_of
 from tests.loopback import Resource
 
 REGION = "eu-west-1"
@@ -98,7 +98,8 @@ def test_several_regions_and_all(executor, mirror):
     assert len(mirror.downloads) == 3
     assert aws.instance_types(region="all", executor=executor).keys() == offers[2][0].types.keys()
     rows = [row for _, data in offers for row in aws.prices(data)]
-    assert list(aws.prices(region="all", executor=executor)) == rows
+    blank = {column: "" for row in rows for column in row}
+    assert list(aws.prices(region="all", executor=executor)) == [blank | row for row in rows]
 
 
 def test_the_rows_of_several_regions_load_into_one_frame(mirror):
@@ -249,3 +250,26 @@ def test_the_session_is_used_and_a_password_is_not_stored(mirror, cached):
         prices(session=session, endpoint=mirror.url.replace("//", "//me:hunter2@"))
     assert [each.headers["X-Team"] for each in mirror.server.requests] == ["cost", "cost"]
     assert [b"hunter2" in path.read_bytes() for path in cached()] == [False, False]
+
+
+@pytest.mark.parametrize("executor", [None, ThreadPoolExecutor(2)])
+def test_an_attribute_that_only_a_later_region_has(executor, mirror):
+    mirror.publish("af-south-1", offer_of(*(instance(f"A{n}") for n in range(150))))
+    mirror.publish("us-east-1", offer_of(instance("Z", gpuMemory="24 GB")))
+
+    def frame(**options):
+        return polars.DataFrame(aws.prices(region="all", executor=executor, **options))
+
+    assert frame()["gpuMemory"].to_list() == [""] * 150 + ["24 GB"]
+    assert frame(columns=["gpuMemory"])["gpuMemory"].to_list() == [""] * 150 + ["24 GB"]
+    assert frame(where={"gpuMemory": "24 GB"})["sku"].to_list() == ["Z"]
+    for mistyped in {"columns": ["gpuMem"]}, {"where": {"gpuMem": "24 GB"}}:
+        with pytest.raises(aws.SelectionError, match="column 'gpuMem': did you mean gpuMemory"):
+            frame(**mistyped)
+
+
+def test_offline_does_not_download_a_url(mirror):
+    mirror.publish(REGION, DATA)
+    with pytest.raises(aws.NotCached, match="name a region in place of the URL"):
+        aws.instance_types(aws.offer_url(region=REGION), offline=True)
+    assert mirror.server.requests == []

@@ -5,6 +5,7 @@ import pandas
 import polars
 import pytest
 
+import streamparse as sp
 from bench.inputs.offers import sample
 from bench.offer_peers import load_with_json, rows_of_loaded
 from streamparse import aws
@@ -95,7 +96,9 @@ def test_no_attribute_is_lost_to_a_column_of_the_same_name():
     product, terms = instance(unit="each")
     terms["A.T"]["termAttributes"] = {"Restriction": "Limited"}
     (row,) = aws.prices(offer_of((product, terms)), where={"product_unit": "each"})
-    assert (row["unit"], row["product_unit"], row["term_Restriction"]) == ("Hrs", "each", "Limited")
+    assert (row["unit"], row["product_unit"]) == ("Hrs", "each")
+    assert row["other_term_attributes"] == "Restriction=Limited"
+    assert list(row) == list(next(aws.prices(offer_of(instance(unit="each")))))
 
 
 def test_columns():
@@ -113,3 +116,28 @@ def test_rows_load_straight_into_data_frames():
     rows = list(aws.prices(data))
     assert polars.DataFrame(aws.prices(data)).to_dicts() == rows
     assert pandas.DataFrame(aws.prices(data)).to_dict("records") == rows
+
+
+@pytest.mark.parametrize("read", [aws.prices, aws.on_demand_prices])
+def test_polars_keeps_the_digits_of_prices_that_follow_whole_ones(read):
+    whole = [instance(f"A{n}", "12", instanceType=f"a{n}.large") for n in range(150)]
+    data = offer_of(*whole, instance("Z", "0.0000000123"))
+    assert polars.DataFrame(read(data))["price"].to_list() == [12] * 150 + [Decimal("1.23e-8")]
+    assert len(pandas.DataFrame(read(data))) == 151
+
+
+def test_polars_keeps_a_share_of_a_gpu_that_follows_whole_ones():
+    whole = [instance(f"A{n}", instanceType=f"a{n}.large", gpu="8") for n in range(150)]
+    snapshot = aws.types_snapshot(offer_of(*whole, instance("Z", gpu="0.125")))
+    assert polars.DataFrame(snapshot.rows)["gpu"].to_list() == [8] * 150 + [0.125]
+    saved = b"".join(sp.iterencode(snapshot.document()))
+    assert repr(aws.types_snapshot(saved).rows) == repr(snapshot.rows)
+
+
+def test_one_column_may_be_named_without_a_list():
+    assert list(aws.prices(offer_of(instance()), columns="sku")) == [{"sku": "A"}]
+
+
+def test_a_mistyped_term_in_where_is_not_an_empty_result():
+    with pytest.raises(aws.SelectionError, match="term 'reserved': did you mean Reserved"):
+        list(aws.prices(SAMPLE, where={"term": "reserved"}))
