@@ -1,12 +1,12 @@
 """`achunks`: the chunks of a source that is read with `await`."""
 
-import sys
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable
 from typing import Any, Protocol, TypeAlias
 
 from streamparse.errors import SourceError
 from streamparse.sources.compression import SIGNATURE_SIZE, SIGNATURE_STARTS, format_of
 from streamparse.sources.pieces import CHUNK_SIZE, Piece, split
+from streamparse.sources.responses import check_aiohttp, check_httpx, is_instance
 
 
 class AsyncReadable(Protocol):
@@ -48,11 +48,11 @@ async def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
 
 
 def _pieces(source: Any) -> AsyncIterable[object]:
-    # Whoever holds a response has imported its library, so we never need to.
-    if "httpx" in sys.modules and isinstance(source, sys.modules["httpx"].Response):
-        source = source.raise_for_status().aiter_bytes()
-    elif "aiohttp" in sys.modules and isinstance(source, sys.modules["aiohttp"].ClientResponse):
-        source.raise_for_status()
+    if is_instance(source, "httpx", "Response"):
+        check_httpx(source)
+        source = source.aiter_bytes()
+    elif is_instance(source, "aiohttp", "ClientResponse"):
+        check_aiohttp(source)
         source = source.content
     # `read` comes first: iterating a stream reader gives lines, and a document can be one line.
     if hasattr(source, "read"):

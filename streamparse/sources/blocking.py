@@ -2,7 +2,6 @@
 
 import io
 import os
-import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing
 from functools import partial
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 from streamparse.sources.compression import SIGNATURE_STARTS, expanded
 from streamparse.sources.files import open_path, read_file
 from streamparse.sources.pieces import CHUNK_SIZE, Piece, split
+from streamparse.sources.responses import is_instance, read_httpx
 
 if TYPE_CHECKING:
     import requests
@@ -67,13 +67,12 @@ def chunks(
 
 def _read_borrowed(source: Any) -> Iterator[bytes]:
     """Read something that the caller opened. Closing the result leaves it open."""
-    # Whoever holds a response has imported its library, so we never need to.
-    if "requests" in sys.modules and isinstance(source, sys.modules["requests"].Response):
+    if is_instance(source, "requests", "Response"):
         from streamparse.sources.http import read_response
 
         return read_response(source)
-    if "httpx" in sys.modules and isinstance(source, sys.modules["httpx"].Response):
-        source = source.raise_for_status().iter_bytes()
+    if is_instance(source, "httpx", "Response"):
+        source = read_httpx(source)
     if hasattr(source, "read"):
         return read_file(source)
     if isinstance(source, Iterable) and not isinstance(source, Mapping):

@@ -3,13 +3,13 @@
 import codecs
 import io
 import os
-import sys
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 from streamparse.errors import SourceError, TruncatedError
 from streamparse.sources.pieces import CHUNK_SIZE, TEXT_CHUNK_SIZE, split
+from streamparse.sources.responses import is_instance
 
 
 def open_path(path: str | os.PathLike[str]) -> io.FileIO:
@@ -26,6 +26,8 @@ def open_path(path: str | os.PathLike[str]) -> io.FileIO:
                 "pass text.encode() or io.StringIO(text)"
             ) from None
         scheme, separator, _ = text.partition("://")
+        if separator and scheme.lower() in ("http", "https"):
+            raise SourceError("the URL has white space or a byte order mark before it") from None
         if separator and scheme.isalnum():
             raise SourceError(
                 f"only http and https URLs can be read, not {scheme}://: "
@@ -54,8 +56,7 @@ def read_file(file: Any) -> Iterator[bytes]:
     if piece is None:
         raise SourceError("the file is non-blocking and has no data yet: feed a Parser instead")
     # urllib's response ends quietly when the connection drops before Content-Length.
-    client = sys.modules.get("http.client")
-    if client and isinstance(file, client.HTTPResponse) and file.length:
+    if is_instance(file, "http.client", "HTTPResponse") and file.length:
         raise TruncatedError(f"the HTTP body ends {file.length} bytes short", offset)
 
 

@@ -12,6 +12,12 @@ import urllib3
 
 from streamparse.errors import SourceError, TruncatedError
 from streamparse.sources.pieces import CHUNK_SIZE, split
+from streamparse.sources.responses import (
+    READ_AS_SENT,
+    content_encoding,
+    status_text,
+    without_credentials,
+)
 
 _PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 # Doubled after each failure in a row: the default four retries wait 2 to 4 seconds in all.
@@ -19,10 +25,6 @@ _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 30.0
 # A server that asks for more patience than this is reported: the program would seem to hang.
 _LONGEST_RETRY_AFTER = 300.0
-
-# Bodies that are read as sent. Our own decompression notices a cut that urllib3's does not,
-# and a Range counts bytes as sent.
-_READ_AS_SENT = frozenset({"", "identity", "gzip", "x-gzip", "zstd"})
 
 
 def read_response(response: requests.Response) -> Iterator[bytes]:
@@ -83,14 +85,14 @@ class _Progress:
         if self.offset and self.validator:
             self._check_continues(response, *self.validator)
             return
-        self.encoding = _encoding(response)
+        self.encoding = content_encoding(response)
         self.size = self.validator = None
-        if response.status_code == 200 and self.encoding in _READ_AS_SENT:
+        if response.status_code == 200 and self.encoding in READ_AS_SENT:
             self.validator = _strong_validator(response)
             self.size = getattr(response.raw, "length_remaining", None)
 
     def _check_continues(self, response: requests.Response, header: str, version: str) -> None:
-        if response.headers.get(header) != version or _encoding(response) != self.encoding:
+        if response.headers.get(header) != version or content_encoding(response) != self.encoding:
             raise self.cannot_resume("the resource has changed")
         span = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
         if response.status_code != 206 or not span or int(span[1]) != self.offset:
@@ -162,7 +164,7 @@ def _body(response: requests.Response) -> Iterator[bytes]:
         for piece in response.iter_content(CHUNK_SIZE):
             yield from split(piece)
         return
-    decode = _encoding(response) not in _READ_AS_SENT
+    decode = content_encoding(response) not in READ_AS_SENT
     offset = 0
     try:
         # iter_content would wait until it had a full chunk.
@@ -179,30 +181,13 @@ def _body(response: requests.Response) -> Iterator[bytes]:
         ) from error
     # urllib3 does not ask its deflate decoder whether it saw the end.
     if not getattr(getattr(getattr(raw, "_decoder", None), "_obj", None), "eof", True):
-        raise TruncatedError(f"the {_encoding(response)} data is cut short", offset)
+        raise TruncatedError(f"the {content_encoding(response)} data is cut short", offset)
 
 
 def _check_status(response: requests.Response) -> None:
     if not 200 <= response.status_code < 300:
-        raise requests.HTTPError(
-            f"{without_credentials(response.url)}: HTTP {response.status_code} {response.reason}",
-            response=response,
-        )
-
-
-def _encoding(response: requests.Response) -> str:
-    return response.headers.get("Content-Encoding", "").strip().lower()
-
-
-def without_credentials(url: str | None) -> str:
-    """A URL without its user, password and query, which is where signed URLs keep theirs."""
-    parts = re.fullmatch(r"(\w+://)([^/?#]*)([^?#]*)(.*)", url or "", re.DOTALL)
-    if not parts:
-        return "the response"
-    scheme, authority, path, query = parts.groups()
-    if ":" in authority and "@" in path + query:
-        return f"{scheme}..."  # What looks like a path may be the rest of a password.
-    return f"{scheme}{authority.rpartition('@')[2]}{path}"
+        message = status_text(response.url, response.status_code, response.reason)
+        raise requests.HTTPError(message, response=response)
 
 
 def _reason(error: BaseException) -> str:

@@ -13,6 +13,7 @@ import requests
 
 import streamparse as sp
 from streamparse.sources import http
+from streamparse.sources.responses import without_credentials
 from tests.loopback import Resource, serve
 
 NUMBERS = list(range(30_000))
@@ -251,5 +252,5 @@ def test_credentials_appear_in_no_message(fault, at, server, refusing_port):
 
 @pytest.mark.parametrize("password", ["hun/ter", "hun#ter", "hun?ter", "hun@ter", "h/un?ter"])
 def test_a_password_with_unescaped_marks_is_hidden_too(password):
-    shown = http.without_credentials(f"https://user:{password}@host/a?key=1")
+    shown = without_credentials(f"https://user:{password}@host/a?key=1")
     assert shown in ("https://host/a", "https://...")

@@ -187,3 +187,8 @@ def test_a_plain_file_imports_nothing_heavy(path):
         "print(*{'requests', 'xopen', 'zipfile', 'asyncio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, path]).strip() == b""
+
+
+def test_a_url_after_white_space_says_so_and_hides_its_password():
+    with pytest.raises(sp.SourceError, match=r"^the URL has white space"):
+        list(sp.chunks(" http://user:secret@127.0.0.1/a.json"))
