@@ -1,6 +1,8 @@
 """The `streamparse` command. Each subcommand is the `command` of the module with its name."""
 
+import os
 import signal
+import sys
 import warnings
 from importlib import import_module
 from typing import Any
@@ -34,6 +36,14 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(_COMMANDS.items()))
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Python gives None for a stream that was closed, as a daemon's may be.
+        for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+            if getattr(sys, name) is None:
+                setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+        with reporting_failures():
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         # Dying by an exception removes the half-written draft of an output file.

@@ -1,5 +1,6 @@
 """`streamparse select`: the values at a path, from files, URLs or stdin."""
 
+import os
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
@@ -64,6 +65,8 @@ def command(
     streamparse select '$.rows[?@.price > 5].name' --raw shop.json
     streamparse select '$' --multiple --format csv events.jsonl
     """
+    if not path.startswith("$") and os.path.isfile(path):
+        raise click.UsageError(f"the JSONPath comes before the file: select '$[*]' {path}")
     names: Sequence[str | None] = sources or [None]
 
     def batches() -> Generator[Sequence[Any], None, None]:

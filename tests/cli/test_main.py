@@ -94,3 +94,25 @@ def test_a_long_read_shows_progress_and_then_erases_it(tmp_path):
         assert process.stdout.read().endswith(b"\n199999\n")
         shown = read_until(screen, b"\r\x1b[K")
     assert shown.startswith(b"\r[#") and b"% of 1.49 MB, " in shown
+
+
+def test_an_unknown_option_before_the_command_is_one_line():
+    status, _, err = run("--bogus")
+    assert (status, err.count("\n")) == (2, 1)
+    assert "--bogus" in err
+
+
+@pytest.mark.parametrize("closed", [0, 1, 2])
+def test_a_closed_standard_stream_is_no_obstacle(closed, tmp_path):
+    source, target = tmp_path / "in.json", tmp_path / "out.jsonl"
+    source.write_text("[1]")
+    for output in ["-o", target], []:
+        status, _, err = run("select", "$[*]", source, *output, preexec_fn=lambda: os.close(closed))
+        assert (status, err) == (0, "")
+    assert target.read_text() == "1\n"
+
+
+def test_a_file_in_place_of_the_path_says_which_comes_first():
+    status, _, err = run("select", __file__, "$[*]")
+    assert status == 2
+    assert "the JSONPath comes before the file" in err
