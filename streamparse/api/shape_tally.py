@@ -33,6 +33,7 @@ _TYPE_BY_START = {
 _CONTAINERS = ("object", "array")
 _FEWEST_TO_FORECAST = 16
 _FEWEST_NAMES = 32
+_LONG_TEXT = 256  # From this size on, looking at each text is quicker than searching them all.
 _NAME_MARKS = len('"":')
 _SPLITTERS: dict[str, Callable[[bytes], list[Any]]] = {
     "array": msgspec.json.Decoder(list[list[Raw]]).decode,
@@ -95,7 +96,9 @@ class Tally:
             return
         # No JSON text has a zero byte in it, so here one marks the start of each value.
         marked = b"\0".join(column)
-        if first == "string" and marked.count(b'\0"') == len(column) - 1:
+        if len(marked) > _LONG_TEXT * len(column):
+            types: dict[str, int] = Counter(map(_type_of, filter(None, column)))
+        elif first == "string" and marked.count(b'\0"') == len(column) - 1:
             types = {first: len(column)}
         else:
             types = _count_types(b"\0" + marked, len(column) - _count_absent(column))
