@@ -17,6 +17,7 @@ _SHORTEST_REACH = 512
 _TOO_LARGE_TO_COUNT = 4096
 _BYTES_BEFORE, _BYTES_AFTER = 6, 48
 _COMMA_NEXT = re.compile(rb"[ \t\n\r]*,")
+_NO_TEXT_NEXT = re.compile(rb"(?<=\n)|[ \t\r]*\n|(?<=[\]}])[ \t\r]*[\[{]")
 
 
 class Cutter:
@@ -148,3 +149,11 @@ class DocumentCutter(Cutter):
             self._offset = 1
         elif following in SPACES:
             self.pattern, self._offset = following, 1
+
+
+class LineCutter(DocumentCutter):
+    """For `on_error`, where what follows a document on its line can still make it a bad one."""
+
+    def guess(self, data: bytes, pos: int, fresh: int, run_size: int, limit: int) -> int:
+        cut = super().guess(data, pos, fresh, run_size, limit)
+        return cut if cut != NO_CUT and _NO_TEXT_NEXT.match(data, cut) else NO_CUT

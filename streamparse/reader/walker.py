@@ -15,6 +15,7 @@ from streamparse.errors import (
     ValidationError,
 )
 from streamparse.reader import faults, grammar
+from streamparse.reader.cuts import LineCutter
 from streamparse.reader.frames import Frame
 from streamparse.reader.grammar import (
     COLON,
@@ -66,6 +67,8 @@ class Walker:
         try:
             if self._plan.multiple:
                 self._frames.append(Frame(DOCUMENTS, self._plan.root, (), 0))
+                if self._settings.on_error:
+                    self._frames[0].cutter = LineCutter()
             elif (yield from self._window.await_byte()) == END:
                 raise faults.unexpected(self._window, "a value", ())
             else:

@@ -90,3 +90,17 @@ def test_the_callback_can_give_up():
 
     results = sp.items(b"1\nx\n2\n", "$", multiple=True, on_error=give_up)
     assert until_fault(results, RuntimeError) == ([1], "x")
+
+
+def test_the_start_of_a_bad_line_is_no_value_even_among_lines_of_several_documents(feed):
+    message = "expected the end of the line, but found 'm' at byte 10, in $[4]"
+    events = read(feed(b"1 2\n3 4\n5 monkeys"), multiple=True)
+    assert events == [1, 2, 3, 4, (sp.ParseError, message, b"5 monkeys")]
+
+
+@pytest.mark.parametrize("bad", [b'{\n "a": 9\n} oops', b'"x" "y" oops', b"7 8 oops"])
+def test_text_after_a_document_spoils_it_however_the_input_is_split(feed, bad):
+    good = bad.removesuffix(b" oops") + b"\n"
+    values = list(sp.items(good * 3, "$", multiple=True))
+    *before, (kind, _, data), after = read(feed(good * 3 + bad + b"\n[]"), multiple=True)
+    assert (before, kind, data, after) == (values, sp.ParseError, bad, [])
