@@ -7,6 +7,16 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 T = TypeVar("T")
 
 
+class _Current(Generic[T]):
+    """The batch whose items are being taken one by one."""
+
+    rest: Iterator[T] = iter(())
+
+    def begin(self, batch: list[T]) -> Iterator[T]:
+        self.rest = iter(batch)
+        return self.rest
+
+
 class Results(chain, Generic[T]):  # type: ignore[type-arg]
     """An iterator over what is read. What streamparse opened is closed when it ends or is dropped.
 
@@ -14,16 +24,19 @@ class Results(chain, Generic[T]):  # type: ignore[type-arg]
     """
 
     _batches: Generator[list[T], None, None]
+    _current: _Current[T]
 
     @classmethod
     def of(cls, batches: Generator[list[T], None, None]) -> Self:
-        results: Self = cls.from_iterable(batches)  # type: ignore[assignment]
-        results._batches = batches
+        current: _Current[T] = _Current()
+        results: Self = cls.from_iterable(map(current.begin, batches))  # type: ignore[assignment]
+        results._batches, results._current = batches, current
         return results
 
     def batches(self) -> Iterator[list[T]]:
         """In place of single items, lists of all that can be had without another read."""
-        return self._batches
+        rest = list(self._current.rest)
+        return chain([rest], self._batches) if rest else self._batches
 
     def close(self) -> None:
         """Stop reading, and close what streamparse opened."""
@@ -47,12 +60,15 @@ class AsyncResults(AsyncIterator[T]):
 
     def __init__(self, batches: AsyncGenerator[list[T], None]) -> None:
         self._batches = batches
-        self._items = self._flatten(batches)
+        self._current: _Current[T] = _Current()
+        self._items = self._flatten(batches, self._current)
 
     @staticmethod
-    async def _flatten(batches: AsyncGenerator[list[T], None]) -> AsyncGenerator[T, None]:
+    async def _flatten(
+        batches: AsyncGenerator[list[T], None], current: _Current[T]
+    ) -> AsyncGenerator[T, None]:
         async for batch in batches:
-            for item in batch:
+            for item in current.begin(batch):
                 yield item
 
     def __aiter__(self) -> AsyncIterator[T]:
@@ -61,9 +77,12 @@ class AsyncResults(AsyncIterator[T]):
     def __anext__(self) -> Any:
         return self._items.__anext__()
 
-    def batches(self) -> AsyncIterator[list[T]]:
+    async def batches(self) -> AsyncIterator[list[T]]:
         """In place of single items, lists of all that can be had without another read."""
-        return self._batches
+        if rest := list(self._current.rest):
+            yield rest
+        async for batch in self._batches:
+            yield batch
 
     async def aclose(self) -> None:
         await self._items.aclose()

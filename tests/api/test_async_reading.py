@@ -126,3 +126,11 @@ def test_batches_and_on_error():
     results = sp.aitems(source_of(b"1\nx\n", b"2\n"), "$", multiple=True, on_error=errors.append)
     assert asyncio.run(collect(results.batches())) == [[1], [2]]
     assert [error.data for error in errors] == [b"x"]
+
+
+def test_batches_go_on_from_the_items_that_were_taken():
+    async def main():
+        results = sp.aitems(source_of(b"[1,2,3,4]"), "$[*]")
+        return await anext(results), await collect(results.batches()), await collect(results)
+
+    assert asyncio.run(main()) == (1, [[2, 3, 4]], [])

@@ -83,6 +83,13 @@ def test_batches_hold_what_came_before_each_read():
     assert found == [1, 2, 3]
 
 
+def test_batches_go_on_from_the_items_that_were_taken():
+    results = sp.items(b"[1,2,3,4]", "$[*]")
+    assert next(results) == 1
+    assert list(results.batches()) == [[2, 3, 4]]
+    assert list(results) == []
+
+
 def test_an_io_error_keeps_its_type_and_comes_after_the_items():
     def source():
         yield b"[1,2,"
