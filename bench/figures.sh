@@ -55,6 +55,8 @@ commands() {
   scenario command_line 100MB time,rss -k "shape or help"
 }
 
+dask() { scenario dask_bag 1GB time --bench-rounds=2; }
+
 kube() {
   python -m bench.kube list informer secrets kinds watch
   python -m bench.kube.soak
@@ -64,5 +66,5 @@ openapi() { python -m bench.openapi_table; }
 
 survey() { python -m bench.survey; }
 
-[ $# -gt 0 ] || set -- ec2 aws records reading huge writing commands kube openapi survey
+[ $# -gt 0 ] || set -- ec2 aws records reading huge writing commands dask kube openapi survey
 for section in "$@"; do "$section"; done

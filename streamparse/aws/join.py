@@ -218,5 +218,5 @@ def _test(column: str, condition: Condition) -> Callable[[Any], object]:
         return texts.__contains__
     try:
         return set(map(Decimal, texts)).__contains__
-    except InvalidOperation:
+    except (InvalidOperation, TypeError):  # `sNaN` cannot be hashed.
         raise SelectionError(f"a price is a number, not {sorted(texts)}") from None

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from functools import partial
 from typing import Any
 
@@ -78,7 +78,10 @@ def command(
                 )
 
     with closing(batches()) as found:
-        output.write_batches(found, live=any(map(is_live, names)))
+        try:
+            output.write_batches(found, live=any(map(is_live, names)))
+        except InvalidOperation:
+            raise Failure("a number's exponent is too large to decode: print it as JSON") from None
 
 
 def _read(

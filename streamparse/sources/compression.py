@@ -25,6 +25,8 @@ _XOPEN_FORMATS = {"gzip": "gz", "bzip2": "bz2", "xz": "xz", "zstd": "zst"}
 SIGNATURE_STARTS = frozenset(signature[0] for signature in _SIGNATURES)
 SIGNATURE_SIZE = max(map(len, _SIGNATURES))
 
+_TAR_MAGIC, _TAR_MAGIC_OFFSET = (b"ustar\x0000", b"ustar  \x00"), 257
+
 # A compressed file that a server compresses again has two; an archive can contain itself.
 _MAX_LAYERS = 2
 
@@ -53,6 +55,8 @@ def expanded(
             with closing(inner):
                 yield from expanded(inner, layers=layers + 1)
             return
+    if layers and head.startswith(_TAR_MAGIC, _TAR_MAGIC_OFFSET):
+        raise SourceError("the input is a tar archive: pass tarfile.open(...).extractfile(name)")
     yield head
     yield from stream
 

@@ -141,3 +141,9 @@ def test_one_column_may_be_named_without_a_list():
 def test_a_mistyped_term_in_where_is_not_an_empty_result():
     with pytest.raises(aws.SelectionError, match="term 'reserved': did you mean Reserved"):
         list(aws.prices(SAMPLE, where={"term": "reserved"}))
+
+
+@pytest.mark.parametrize("price", ["cheap", "sNaN"])
+def test_a_price_condition_must_be_a_number(price):
+    with pytest.raises(aws.SelectionError, match="a price is a number"):
+        list(aws.prices(SAMPLE, where={"price": price}))

@@ -176,3 +176,10 @@ def test_control_characters_do_not_reach_a_terminal(arguments):
 
 def test_a_pipe_gets_raw_text_unchanged():
     assert printed("select", "$[*]", "--raw", stdin=r'["a\u001b\tb"]') == "a\x1b\tb\n"
+
+
+def test_an_exponent_past_decimal_is_named_and_can_still_be_printed():
+    vast = "1e99999999999999999999"
+    assert printed("select", "$[*]", stdin=f"[{vast}]") == f"{vast}\n"
+    status, _, err = run("select", "$[*]", "--raw", stdin=f"[{vast}]")
+    assert status == 1 and "exponent is too large" in err

@@ -4,6 +4,7 @@ import io
 import lzma
 import random
 import sys
+import tarfile
 import tracemalloc
 import zipfile
 import zlib
@@ -170,3 +171,12 @@ def test_a_zip_as_macos_makes_it():
 def test_zips_that_are_refused(archive, message):
     with pytest.raises(sp.SourceError, match=message):
         list(sp.chunks(archive))
+
+
+@pytest.mark.parametrize("format", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_a_tarball_is_refused_by_name(format):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz", format=format) as archive:
+        archive.addfile(tarfile.TarInfo("1.json"))
+    with pytest.raises(sp.SourceError, match="tar archive"):
+        list(sp.items(packed.getvalue(), "$", multiple=True))
