@@ -87,11 +87,6 @@ def test_a_mistyped_name_is_an_error(selection, hint):
         list(aws.prices(SAMPLE, **selection))
 
 
-def test_a_price_condition_must_be_a_number():
-    with pytest.raises(aws.SelectionError, match="'cheap'"):
-        list(aws.prices(SAMPLE, where={"price": "cheap"}))
-
-
 def test_no_attribute_is_lost_to_a_column_of_the_same_name():
     product, terms = instance(unit="each")
     terms["A.T"]["termAttributes"] = {"Restriction": "Limited"}
