@@ -7,8 +7,11 @@ from decimal import Decimal
 from sys import intern
 from typing import Any, Final
 
+import msgspec
+
+import streamparse as sp
 from streamparse.aws.ec2_products import Attributes, Product
-from streamparse.aws.errors import unknown
+from streamparse.aws.errors import OfferError, unknown
 from streamparse.aws.offer import OfferReader
 from streamparse.aws.records import Rate, Term, by_key, price_of
 
@@ -43,11 +46,11 @@ class PlatformProduct(Product):
     attributes: _Platform = _Platform()
 
 
-HourlyTerms = dict[str, Term[Rate]]
+_decode_terms = msgspec.json.Decoder(dict[str, Term[Rate]]).decode
 
 
 def read_prices(
-    offer: OfferReader[Any, HourlyTerms],
+    offer: OfferReader[Any, sp.Raw],
     lists: Iterable[list[PlatformProduct]],
     os: str,
     tenancy: str,
@@ -60,8 +63,9 @@ def read_prices(
             systems |= {product.attributes.operating_system for product in products}
         for product in products:
             each = product.attributes
-            is_wanted = each.operating_system == os and each.tenancy == tenancy
-            if is_wanted and _is_ordinary(each) and product.is_instance():
+            if each.operating_system != os or each.tenancy != tenancy:
+                continue
+            if _is_ordinary(each) and product.is_instance():
                 names = (each.instance_type, each.region_code, each.location)
                 places[product.sku] = [name and intern(name) for name in names]
     if os not in systems and not offer.snapshot:
@@ -70,7 +74,7 @@ def read_prices(
         InstancePrice(name, region, location, price, intern(currency), sku)
         for _, sku, terms in offer.terms(places)
         for name, region, location in [places[sku]]
-        for term in by_key(terms)
+        for term in by_key(_hourly_terms(sku, terms))
         for rate_code, tier in term.tiers()
         if tier.unit == "Hrs"
         for currency, amount in sorted(tier.price_per_unit.items())
@@ -79,6 +83,14 @@ def read_prices(
     ]
     _note_twins(prices, notes)
     return in_order(prices)
+
+
+def _hourly_terms(sku: str, text: sp.Raw) -> dict[str, Term[Rate]]:
+    """Only one SKU in a hundred is wanted, so the others' terms are never decoded."""
+    try:
+        return _decode_terms(text)
+    except msgspec.DecodeError as error:
+        raise OfferError(f"the terms of SKU {sku} are not an offer file's: {error}") from None
 
 
 def check_tenancy(tenancy: str) -> None:

@@ -10,13 +10,7 @@ from typing import Any
 import streamparse as sp
 from streamparse.aws.cache import Entry
 from streamparse.aws.catalog import Catalog, OfferFile
-from streamparse.aws.ec2_prices import (
-    HourlyTerms,
-    InstancePrice,
-    PlatformProduct,
-    in_order,
-    read_prices,
-)
+from streamparse.aws.ec2_prices import InstancePrice, PlatformProduct, in_order, read_prices
 from streamparse.aws.ec2_products import EC2, product_lists
 from streamparse.aws.ec2_types import HardwareProduct, InstanceType, read_types, settle
 from streamparse.aws.offer import ON_DEMAND, OfferReader
@@ -38,7 +32,7 @@ def read(
     rows: list[Any]
     with (
         opened(source, options) as stream,
-        OfferReader(stream, product, HourlyTerms, service=EC2, term_kind=term_kind) as offer,
+        OfferReader(stream, product, sp.Raw, service=EC2, term_kind=term_kind) as offer,
     ):
         products = product_lists(offer, regions, found)
         if kind == "types":

@@ -39,7 +39,9 @@ def opened(source: sp.Source, options: Options) -> AbstractContextManager[sp.Sou
         raise NotCached("offline, and only regions are cached: name a region in place of the URL")
     if opener := options.get("opener"):
         return opener(source)
-    return closing(sp.chunks(source, session=options.get("session")))
+    session = options.get("session")
+    # Given a path and not its chunks, the reader knows that it may read ahead.
+    return closing(sp.chunks(source, session=session)) if session else nullcontext(source)
 
 
 def for_workers(options: Options) -> Options:

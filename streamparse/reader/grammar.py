@@ -5,9 +5,11 @@ surrogates) is first masked with bytes of the same length, so every position sta
 """
 
 import re
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, repeat
 from json.decoder import scanstring  # type: ignore[attr-defined]
-from typing import TypeAlias
+from operator import add
+from typing import Any, TypeAlias
 
 import msgspec
 from msgspec import Raw
@@ -99,21 +101,38 @@ def is_unfinished_scalar(data: bytes, start: int, stop: int) -> bool:
     return stop - start < LONGEST_TOKEN and any(w.startswith(data[start:stop]) for w in _WORDS)
 
 
-def locate(data: bytes, start: int, values: list[Raw], *, after_names: bool = False) -> list[int]:
-    """Where each of `values` begins, given that they follow one another in `data` from `start`."""
-    skip_gap = (_GAP_WITH_NAME if after_names else _GAP).match
+def locate(data: bytes, start: int, values: list[Raw], names: Sequence[str] = ()) -> list[int]:
+    """Where each of `values` begins, given that they follow one another in `data` from `start`.
+
+    The values of an object each come after their name.
+    """
+    skip_gap = (_GAP_WITH_NAME if names else _GAP).match
     starts: list[int] = []
     for value in values:
-        gap, start = start, skip_gap(data, start).end()  # type: ignore[union-attr]
+        end, start = start, skip_gap(data, start).end()  # type: ignore[union-attr]
         # Programs write the same gap every time, and then no loop of ours is needed.
-        if len(starts) == 1 and not after_names and len(values) > _FEW_VALUES:
-            between = data[gap:start]
-            if data.startswith(between.join(values), starts[0]):
-                strides = map(len(between).__add__, map(len, values[:-1]))
+        if len(starts) == 1 and len(values) > _FEW_VALUES:
+            text, gap_sizes = _evenly_joined(values, names, data[end:start])
+            if data.startswith(text, starts[0]):
+                strides = map(add, map(len, values[:-1]), gap_sizes)
                 return list(accumulate(strides, initial=starts[0]))
         starts.append(start)
         start += len(value)
     return starts
+
+
+def _evenly_joined(
+    values: list[Raw], names: Sequence[str], gap: bytes
+) -> tuple[bytes, Iterable[int]]:
+    """The text of `values` if every gap is like `gap`, and the size of each gap."""
+    if not names:
+        return gap.join(values), repeat(len(gap))
+    before, after = gap[: gap.index(b'"') + 1].decode(), gap[gap.rindex(b'"') :].decode()
+    joined = before + f"{after}\0{before}".join(names[1:]) + after
+    gaps = joined.encode().split(b"\0")[: len(values) - 1]
+    pieces: list[Any] = [b""] * (2 * len(values) - 1)
+    pieces[::2], pieces[1::2] = values, gaps
+    return b"".join(pieces), map(len, gaps)
 
 
 def split_container(data: bytes) -> list[tuple[int, int]]:

@@ -204,7 +204,7 @@ class RunReader:
         route = only.selected[0]
         offsets = None
         if route.has_offsets and self._plan.shape is Shape.MATCHES:
-            offsets = self._offsets(run, values)
+            offsets = self._offsets(run, keys, values)
         if only is not self._usual:
             if state.filters:
                 kept = list(map(state.filters[0][0], values))
@@ -240,9 +240,9 @@ class RunReader:
             members, matcher.found = repeats.gather(self._state, run.data)
         return len(members)
 
-    def _offsets(self, run: Run, values: list[Raw]) -> list[int]:
+    def _offsets(self, run: Run, keys: Sequence[Any], values: list[Raw]) -> list[int]:
         start = int(self._kind != DOCUMENTS)
-        starts = grammar.locate(run.data, start, values, after_names=self._kind == OPEN_OBJECT)
+        starts = grammar.locate(run.data, start, values, keys if self._kind == OPEN_OBJECT else ())
         return list(map(run.offset.__add__, starts))
 
     def _shaped(

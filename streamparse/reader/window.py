@@ -36,7 +36,7 @@ def _keep_heap() -> None:
 
     It keeps free memory up to twice the size of the largest block that was ever freed.
     """
-    bytes(3 * PIECE_SIZE)
+    bytes(6 * PIECE_SIZE)
 
 
 class Window:

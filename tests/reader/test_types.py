@@ -142,3 +142,16 @@ def test_a_kept_raw_does_not_keep_its_neighbours(path, wanted):
 
     assert peak_heap(keep_a_few) < 3 << 20
     assert len(kept) == 201
+
+
+@pytest.mark.parametrize("odd", ['"n": ', '"é" :', r'"\u00e9": ', r'"\u0000": ', r'"\": 1,\"": '])
+def test_offsets_in_an_object_where_one_name_is_written_unlike_the_rest(odd):
+    heads = [f'"{"n" * (number % 4)}{number}": ' for number in range(60)]
+    heads[40] = odd
+    data, offsets = b"{", []
+    for head in heads:
+        data += head.encode()
+        offsets.append(len(data))
+        data += b"1,"
+    matches = sp.select(data[:-1] + b"}", {"one": ("$.*", sp.Raw)})
+    assert [match.offset for match in matches] == offsets
