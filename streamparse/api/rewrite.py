@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 __all__ = ["DROP", "rewrite"]
 
-# A match takes 300 bytes, however short its value, so dense input is read in smaller steps.
-_MATCHES_IN_A_STEP = 2048
+# Few enough matches at a time that the garbage collector seldom looks at them.
+_MATCHES_IN_A_STEP = 512
 _SMALLEST_STEP = 4 * 1024
 _LARGEST_STEP = 64 * 1024
 

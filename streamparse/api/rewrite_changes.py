@@ -1,7 +1,7 @@
 """The caller's changes: decoding a value for them, calling them, and choosing an encoder."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, Final, TypeAlias, final
 
 from streamparse.errors import EncodeError, ParseError
@@ -33,12 +33,13 @@ class Changes:
         default: Callable[[Any], Any] | None,
         multiple: bool,
     ) -> None:
-        from streamparse.writer.floats import lossless_float
+        from streamparse.writer.floats import decode_losslessly, lossless_float
         from streamparse.writer.pieces import PieceEncoder
 
         self.by_path = by_path
         self.multiple = multiple
-        self.decode = codec_for(Any, parse_float or lossless_float).decode
+        decode = codec_for(Any, parse_float or lossless_float).decode
+        self.decode = decode if parse_float else partial(decode_losslessly, decode)
         self.encoder: Callable[[bytes | None], PieceEncoder] = lru_cache(maxsize=8)(
             lambda indent: PieceEncoder(
                 indent=None if indent is None else indent.decode(),

@@ -60,4 +60,5 @@ class Codec:
 
 @lru_cache(maxsize=256)
 def codec_for(wanted: Any, parse_float: ParseFloat = None) -> Codec:
-    return Codec(Any if wanted is object else wanted, parse_float)
+    # msgspec's own floats are the same, and several times as fast.
+    return Codec(Any if wanted is object else wanted, None if parse_float is float else parse_float)

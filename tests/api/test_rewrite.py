@@ -225,6 +225,18 @@ def test_numbers_that_a_change_leaves_alone_keep_their_value(number, beside, chu
     assert rewritten(text, {"$[*]": change}, chunk_size) == text
 
 
+@pytest.mark.parametrize("usual", ["1.25", "0.30000000000000004"])
+@pytest.mark.parametrize(
+    "number", ["0.10000000000000001", "9007199254740993e0", "1e400", "-1E-400", "4e-324", "NaN"]
+)
+def test_one_number_among_many_floats_keeps_its_value(number, usual):
+    numbers = [usual] * 9000
+    numbers[7000] = number
+    text = "[" + ",".join(f"[{each}]" for each in numbers) + "]"
+    assert rewritten(text, {"$[*]": same}) == text
+    assert rewritten(text, {"$": same}) == text
+
+
 @pytest.mark.parametrize(
     ("start", "middle", "end", "count"),
     [

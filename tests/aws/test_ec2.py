@@ -291,3 +291,11 @@ def test_a_region_filter_that_cannot_apply_says_so(read):
 def test_a_mistyped_option_is_an_error():
     with pytest.raises(TypeError, match="'ofline'"):
         aws.instance_types(SAMPLE, ofline=True)
+
+
+def test_odd_terms_matter_only_under_a_wanted_sku():
+    windows, _ = instance("B", operatingSystem="Windows")
+    offer = offer_of(instance("A"), (windows, {"B.T": 7}))
+    assert [row.sku for row in aws.on_demand_prices(offer)] == ["A"]
+    with pytest.raises(aws.OfferError, match="the terms of SKU B"):
+        aws.on_demand_prices(offer, os="Windows")
