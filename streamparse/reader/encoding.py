@@ -54,6 +54,7 @@ class Utf8Stream:
     def __init__(self) -> None:
         self.name = ""
         self.stray_bytes = StrayBytes()
+        self.is_costly = False  # to check, as the latest piece was far from ASCII
         self._held = b""
         self._decoder: codecs.IncrementalDecoder | None = None
         self._taken = 0
@@ -87,10 +88,22 @@ class Utf8Stream:
                 self._decoder = codecs.getincrementaldecoder(self.name)("surrogatepass")
         if self._decoder:
             piece = self._transcode(self._decoder, piece)
-        elif not piece.isascii():
+        elif piece.isascii():
+            self.is_costly = False
+        else:
             piece = self._check(piece)
         self._given += len(piece)
         return piece
+
+    def pass_unchecked(self, piece: bytes) -> bytes:
+        piece, self._held = self._held + piece, b""
+        self._given += len(piece)
+        return piece
+
+    def check_again(self, latest: bytes) -> bytes:
+        """`convert` for the latest bytes that were given, some of them unchecked."""
+        self._given -= len(latest)
+        return self.convert(latest)
 
     def skip(self, checked: bytes) -> int:
         """Begin after a start that is known to be plain UTF-8. Gives its size."""
@@ -116,9 +129,10 @@ class Utf8Stream:
 
     def _check(self, piece: bytes) -> bytes:
         try:
-            _, whole = codecs.utf_8_decode(piece, "surrogatepass", False)
+            text, whole = codecs.utf_8_decode(piece, "surrogatepass", False)
         except UnicodeDecodeError:
             return re.sub(_CHARACTER_OR_STRAY_BYTE, self._replace_stray, piece)
+        self.is_costly = len(text) < whole - whole // 64
         self._held = piece[whole:]
         return piece[:whole]
 

@@ -28,6 +28,7 @@ class Frame:
         self.length = UNKNOWN_LENGTH  # known only where a path counts from the end
         self.has_member = False  # so a comma or the closing bracket is next
         self.must_fail = False
+        self.decodes_every_byte = False  # of its runs
         self._run_size = 0
         self._next_sizing = 0  # the offset at which the size is chosen again
         self.names_seen: set[str] = set()
@@ -64,7 +65,9 @@ class Frame:
         if not cutter.pattern or self.length != UNKNOWN_LENGTH:
             return False
         if window.base + pos >= self._next_sizing:
-            self._run_size = reader_for(self.state, kind).run_size(data, pos)
+            reader = reader_for(self.state, kind)
+            self.decodes_every_byte = reader.decodes_every_byte
+            self._run_size = reader.run_size(data, pos)
             self._next_sizing = window.base + pos + 32 * self._run_size
         cut = cutter.guess(data, pos, window.fresh, self._run_size, limit)
         if cut == NO_CUT:
@@ -75,7 +78,10 @@ class Frame:
             opener, closer = (b"{", b"}") if kind == OPEN_OBJECT else (b"[", b"]")
             members = b"".join((opener, memoryview(data)[pos:cut], closer))
             run = Run(members, window.base + pos - 1, self.path, self.count)
-        count = self._read(run, matcher)
+        if not window.is_unchecked:
+            count = self._read(run, matcher)
+        elif not (count := reader_for(self.state, kind).read(run, matcher)):
+            return False
         if count is None:
             cutter.miss()
         elif not count:

@@ -89,6 +89,11 @@ class RunReader:
         self.is_guarded = self.is_sparse or (state.has_head_members and bool(self._picks))
         self._ways: list[Callable[[Run, Matcher], int]] = []
         self._choose_ways()
+        self.decodes_every_byte = (
+            self._member_type is Any
+            and not self.is_guarded
+            and self._ways in ([self._read_members], [self._read_pruned])
+        )
 
     def run_size(self, data: bytes, pos: int) -> int:
         """How long a run of members like those at `pos` is best."""

@@ -99,12 +99,16 @@ class Walker:
                 return
             held = len(window.data) - window.pos
             if window.may_read_ahead and held < min(frame.wanted_bytes(), ENTER_SIZE):
-                yield from window.read_ahead()
+                yield from window.read_ahead(may_skip_check=frame.decodes_every_byte)
                 continue
             byte = window.next_byte()
             if byte == END:
                 byte = yield from window.await_byte()
-            if frame.kind == DOCUMENTS:
+            if window.is_unchecked:
+                is_member_next = not frame.has_member and byte not in (END, frame.closer)
+                if not (is_member_next and frame.read_run(window, matcher, self._enter_size)):
+                    window.check()
+            elif frame.kind == DOCUMENTS:
                 if byte == END:
                     yield from self.end_of_input()
                     return
@@ -214,9 +218,12 @@ class Walker:
                 if is_urgent and state.goes_on and is_container:
                     size = OVERSIZE
                     break
-                yield from window.await_value(ahead, limit)
-                if can_retry:
+                if frame and can_retry:
+                    yield from window.await_value(
+                        ahead, limit, may_skip_check=frame.decodes_every_byte
+                    )
                     return
+                yield from window.await_value(ahead, limit)
         window.pos += ahead
         offset = window.base + window.pos
         if size == OVERSIZE and is_held:

@@ -26,6 +26,7 @@ _READ_AHEAD = 200 << 10
 # An unfinished value this small is measured again whenever more arrives.
 _CHEAP_TO_MEASURE = 16 << 10
 _FIRST_RECHECK = 1 << 20
+_NEVER = sys.maxsize
 
 _UNFINISHED_ESCAPE = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?)?")
 
@@ -50,6 +51,8 @@ class Window:
         self.may_read_ahead = False  # the source never blocks, so asking early delays nothing
         self.closed = False  # no chunk will be added
         self.ended = False  # and `data` has the last of them
+        # Decoding a whole run proves its UTF-8 too. Anything else must `check` first.
+        self.is_unchecked = False
         self.text = Utf8Stream()
         self._queue: deque[bytes | memoryview] = deque()
         # Up to Python 3.11 the recursion limit is all that keeps a decoder on its stack.
@@ -62,15 +65,19 @@ class Window:
             view = memoryview(chunk)
             self._queue += [view[at : at + PIECE_SIZE] for at in range(0, len(view), PIECE_SIZE)]
 
-    def _take_queued(self) -> bytes:
+    def _take_queued(self, unchecked_from: int = _NEVER) -> bytes:
+        """The next piece, which may go unchecked if it has at least `unchecked_from` bytes."""
+        text = self.text
         while self._queue:
-            if piece := self.text.convert(bytes(self._queue.popleft())):
+            piece = bytes(self._queue.popleft())
+            self.is_unchecked |= text.is_costly and len(piece) >= unchecked_from
+            if piece := text.pass_unchecked(piece) if self.is_unchecked else text.convert(piece):
                 return self._guard_depth(piece) if self._depth_guard else piece
         return b""
 
-    def _take(self) -> Waiting[bytes]:
+    def _take(self, unchecked_from: int = _NEVER) -> Waiting[bytes]:
         """The next piece of UTF-8, which is empty only at the end of the input."""
-        while not (piece := self._take_queued()):
+        while not (piece := self._take_queued(unchecked_from)):
             if self.closed:
                 piece = self.text.convert(b"", final=True)
                 self.ended = not piece
@@ -78,7 +85,11 @@ class Window:
             yield
         return piece
 
-    def read_ahead(self) -> Waiting[None]:
+    def check(self) -> None:
+        self.release()
+        self.data, self.is_unchecked = self.text.check_again(self.data), False
+
+    def read_ahead(self, *, may_skip_check: bool) -> Waiting[None]:
         """Add a few pieces unasked, which spares looking at a member that is cut in two."""
         size = _READ_AHEAD
         _keep_heap()
@@ -86,7 +97,7 @@ class Window:
         while size > 0 and self.may_read_ahead:
             if not self._queue and not self.closed:
                 yield
-            piece = self._take_queued()
+            piece = self._take_queued(0 if may_skip_check else _NEVER)
             pieces.append(piece)
             size -= len(piece)
             if self.closed and not self._queue:
@@ -151,11 +162,13 @@ class Window:
                 size = len(data) - start if is_number else MALFORMED
         return OVERSIZE if size > limit else size
 
-    def await_value(self, ahead: int, limit: int) -> Waiting[None]:
+    def await_value(self, ahead: int, limit: int, *, may_skip_check: bool = False) -> Waiting[None]:
         """Wait until the unfinished value `ahead` of the position is worth measuring again."""
         self.release()
         held = len(self.data) - ahead
-        piece = yield from self._take()
+        # What may have to be checked twice stays small.
+        is_small = held <= _CHEAP_TO_MEASURE
+        piece = yield from self._take(held if may_skip_check and is_small else _NEVER)
         if not piece or held <= min(_CHEAP_TO_MEASURE, 64 * len(piece)):
             self._replace(self.data + piece, len(piece))
         else:

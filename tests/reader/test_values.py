@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 import streamparse as sp
-from tests.reader.support import until_fault
+from tests.reader.support import pieces, until_fault
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,20 @@ def test_an_offset_counts_the_bytes_of_the_source(feed, encoding):
         ["é🐙\ud83d"],
         f"expected a value, but found '?' at byte {offset}, in $[1]",
     )
+
+
+@pytest.mark.parametrize("size", [None, 1000, 1021, 70_000])
+@pytest.mark.parametrize("record", [b'{"%b":1}', b'{"a":"\\n%b"}', b'{"a":"%b","a":2}'])
+@pytest.mark.parametrize("multiple", [False, True])
+def test_a_stray_byte_deep_in_text_that_is_not_ascii(size, record, multiple):
+    good, gap = record % "森🐙é".encode(), b"\n" if multiple else b","
+    start = b"[" * (not multiple) + (good + gap) * 15_000
+    data = start + record % b"\xe6\xa3" + (gap + good) * 900 + b"]" * (not multiple)
+    source = pieces(data, size) if size else data
+    results = sp.items(source, "$" if multiple else "$[*]", multiple=multiple)
+    found, message = until_fault(results, sp.ParseError)
+    assert found == [json.loads(good)] * 15_000
+    assert message.startswith(f"0xe6 is not valid UTF-8 at byte {len(start) + record.index(b'%')},")
 
 
 def test_parse_float_gives_exact_decimals(feed):
