@@ -3,10 +3,17 @@ from bench.inputs.offers import offer_file
 from bench.scenario import MiB, Scenario
 from streamparse import aws
 
+
+def by_value(rows):
+    """466 and 466.0000000000 are one price."""
+    return (row | {"price": row["price"].normalize()} for row in rows)
+
+
 rows = Scenario(
     "aws-rows",
     "Every price dimension of an offer file, joined to its product. The target is for 500 MB.",
     offer_file,
+    answer=by_value,
 )
 rows.contender("streamparse", budget={"rss": 96 * MiB})(aws.prices)
 rows.contender("ijson", target=1.6)(peers.rows_with_ijson)

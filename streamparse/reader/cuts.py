@@ -85,7 +85,7 @@ class MemberCutter(Cutter):
         if not self._runs_to_count:
             return Cutter.guess(self, data, pos, fresh, run_size, limit)
         self._runs_to_count -= 1
-        if self.member_size > _TOO_LARGE_TO_COUNT:
+        if max(self.member_size, fresh - pos) > _TOO_LARGE_TO_COUNT:
             return NO_CUT
         cut = Cutter.guess(self, data, pos, fresh, run_size, limit)
         stop = min(len(data), pos + limit)

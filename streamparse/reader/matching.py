@@ -1,6 +1,7 @@
 """The rest of the paths, applied to a value that is whole in memory."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 import msgspec
@@ -52,6 +53,27 @@ class Matcher:
         else:
             self.found.append(Match(route.name, path, value, offset))
 
+    def deliver_all(
+        self,
+        route: Route,
+        path: Location,
+        keys: Iterable[Any],
+        values: Iterable[Any],
+        offsets: Iterable[int] | None = None,
+        names: Sequence[str] = (),
+    ) -> None:
+        """`deliver` for the members of one container, or `names` in each, with every loop in C."""
+        if route.codec.finish:
+            values = map(route.codec.finish, values)
+        if self._shape is Shape.VALUES:
+            self.found += values
+        elif self._shape is Shape.PAIRS:
+            self.found += zip(keys, values, strict=True)
+        else:
+            paths = zip(*map(repeat, path), keys, *map(repeat, names), strict=False)
+            places: Iterable[int | None] = offsets or repeat(None)
+            self.found += map(Match, repeat(route.name), paths, values, places)
+
     def match_value(self, state: State, value: Any, path: Location) -> None:
         """Follow `state` through a decoded value."""
         self.match_members(state, ((None, value),), path, state)
@@ -91,9 +113,18 @@ class Matcher:
                 if child.sought is not None and type(value) in (dict, list):
                     self._search(child, value, [here], child.sought)
                 elif type(value) is dict:
-                    self.match_members(child, value.items(), here, child.any_member)
+                    if child.member_route and value:
+                        reached.add(child.any_member)
+                        self.deliver_all(child.member_route, here, value, value.values())
+                    else:
+                        self.match_members(child, value.items(), here, child.any_member)
                 elif type(value) is list:
-                    self.match_members(child, enumerate(value), here, child.any_element, len(value))
+                    inner, size = child.any_element, len(value)
+                    if child.element_route and value:
+                        reached.add(inner)
+                        self.deliver_all(child.element_route, here, range(size), value)
+                    else:
+                        self.match_members(child, enumerate(value), here, inner, size)
             for route in child.watched:
                 self.deliver(route, path if key is None else (*path, key), None)
 
@@ -128,8 +159,22 @@ class Matcher:
             elif not self._match_decoded(target, data, path):
                 self.select(target, data, offset, path)
                 pending += [(route, b"", 0, path) for route in reversed(target.watched)]
-                if target.goes_on and data[0] in (OPEN_ARRAY, OPEN_OBJECT):
+                if not target.goes_on:
+                    continue
+                route = target.element_route
+                if data[0] == OPEN_ARRAY and route and route.codec.is_raw:
+                    self._deliver_raw_elements(target, route, bytes(data), offset, path)
+                elif data[0] in (OPEN_ARRAY, OPEN_OBJECT):
                     pending += reversed(self._inner_values(target, bytes(data), offset, path))
+
+    def _deliver_raw_elements(
+        self, state: State, route: Route, data: bytes, offset: int, path: Location
+    ) -> None:
+        if spans := grammar.split_container(data):
+            self.reached.add(state.any_element)
+            values = [msgspec.Raw(data[start : start + size]) for start, size in spans]
+            offsets = [offset + start for start, _ in spans]
+            self.deliver_all(route, path, range(len(spans)), values, offsets)
 
     def _match_decoded(self, state: State, data: Bytes, path: Location) -> bool:
         plan = self._plan

@@ -113,6 +113,8 @@ class State:
         self.watched = [route for route in arrived if route.take is Take.END]
         self.in_pieces = [route for route in arrived if route.take is Take.PIECES]
         self.delivers = bool(arrived)
+        # The route that ends here, if nothing else happens at this value.
+        self.sole_route = self.selected[0] if self.selected and len(threads) == 1 else None
         self._moves = [
             (number, taken, route.steps[taken])
             for (number, taken), (route, _) in zip(threads, routes, strict=True)
@@ -171,6 +173,15 @@ class State:
             for name, count in (*((name, 1) for name in step.names), *step.shortcuts):
                 threads.setdefault(name, []).append((number, taken + count))
         return {name: self.any_member.joined(tuple(more)) for name, more in threads.items()}
+
+    @cached_property
+    def element_route(self) -> Route | None:
+        """The route that takes each element of an array here, if no more happens inside it."""
+        return None if self.filters or self.ranges else self.any_element.sole_route
+
+    @cached_property
+    def member_route(self) -> Route | None:
+        return None if self.filters or self.named else self.any_member.sole_route
 
     @cached_property
     def sought(self) -> str | None:

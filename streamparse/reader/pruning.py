@@ -8,18 +8,13 @@ from msgspec import Raw
 
 from streamparse.reader import grammar
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT
-from streamparse.reader.plan import Route, Shape, State
-
-
-def sole_route(state: State) -> Route | None:
-    """The route that ends here, if nothing else happens at this value."""
-    return state.selected[0] if state.selected and len(state.threads) == 1 else None
+from streamparse.reader.plan import Shape, State
 
 
 def name_chain(state: State) -> list[tuple[str, State]]:
     """The names that lead from `state` to its one match, each with the state after it."""
     chain = []
-    while not sole_route(state):
+    while not state.sole_route:
         if len(state.threads) != 1 or len(state.named) != 1:
             return []
         if state.wants_any_member or state.wanted_length:

@@ -10,11 +10,11 @@ import msgspec
 from msgspec import Raw
 
 from streamparse.errors import Location
-from streamparse.reader import grammar, repeats
+from streamparse.reader import descendants, grammar, repeats
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
-from streamparse.reader.matching import Match, Matcher, members_of
-from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
-from streamparse.reader.pruning import chain_type, member_type, name_chain, sole_route
+from streamparse.reader.matching import Matcher, members_of
+from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Shape, State
+from streamparse.reader.pruning import chain_type, member_type, name_chain
 
 DOCUMENTS = 0  # in place of a container's opening bracket
 
@@ -92,7 +92,7 @@ class RunReader:
         self.decodes_every_byte = (
             self._member_type is Any
             and not self.is_guarded
-            and self._ways in ([self._read_members], [self._read_pruned])
+            and self._ways[-1:] in ([self._read_members], [self._read_pruned])
         )
 
     def run_size(self, data: bytes, pos: int) -> int:
@@ -113,7 +113,7 @@ class RunReader:
             self._only = choices[0]
         self._member_type = member_type(state, self._kind)
         self._chain = name_chain(self._only) if self._only and not choices else []
-        if self._only and (route := sole_route(self._only)):
+        if self._only and (route := self._only.sole_route):
             if not state.filters:
                 self._member_type = route.codec.type_in_runs
             if self._member_type is not None:
@@ -126,6 +126,8 @@ class RunReader:
             if self._chain:
                 self._ways.insert(0, self._read_fields)
                 self._decode_fields = _decoder(self._kind, chain_type(self._chain), plan)
+            elif descendants.suits(state, self._usual):
+                self._ways.insert(0, self._read_descendants)
         if self._ways:
             self._decode = _decoder(self._kind, self._member_type, plan)
 
@@ -219,7 +221,7 @@ class RunReader:
             offsets = offsets and list(compress(offsets, kept))
         if values:
             matcher.reached.add(only)
-        matcher.found = self._shaped(route, run.path, keys, (), values, offsets)
+        matcher.deliver_all(route, run.path, keys, values, offsets)
         return count
 
     def _read_fields(self, run: Run, matcher: Matcher) -> int:
@@ -228,7 +230,7 @@ class RunReader:
         last = self._chain[-1][1]
         values = list(map(operator.attrgetter(".".join("f" * len(self._chain))), records))
         names = [name for name, _ in self._chain]
-        matcher.found = self._shaped(last.selected[0], run.path, keys, names, values)
+        matcher.deliver_all(last.selected[0], run.path, keys, values, names=names)
         matcher.reached.add(last)
         return len(values)
 
@@ -236,6 +238,24 @@ class RunReader:
         """Decode no more of each member than the paths need, and follow them through that."""
         keys, values = self._load(run)
         matcher.match_members(self._state, zip(keys, values, strict=True), run.path, self._usual)
+        return len(values)
+
+    def _read_descendants(self, run: Run, matcher: Matcher) -> int:
+        """Each match is the value of one name, at any depth."""
+        try:
+            keys, values = self._decode(run)
+        except msgspec.DecodeError:
+            if grammar.needs_mask(run.data):
+                raise Unsuited from None
+            raise
+        name = self._usual.sought
+        assert name
+        if self._kind == OPEN_OBJECT and name in keys:
+            raise Unsuited
+        matcher.found = descendants.values_named(name, values)
+        matcher.reached.add(self._usual)
+        if matcher.found:
+            matcher.reached.add(self._usual.named[name])
         return len(values)
 
     def _read_repeats(self, run: Run, matcher: Matcher) -> int:
@@ -249,25 +269,6 @@ class RunReader:
         start = int(self._kind != DOCUMENTS)
         starts = grammar.locate(run.data, start, values, keys if self._kind == OPEN_OBJECT else ())
         return list(map(run.offset.__add__, starts))
-
-    def _shaped(
-        self,
-        route: Route,
-        path: Location,
-        keys: Sequence[Any],
-        names: Sequence[str],
-        values: list[Any],
-        offsets: list[int] | None = None,
-    ) -> list[Any]:
-        """`Matcher.deliver` for a whole run, with every loop in C."""
-        if route.codec.finish:
-            values = list(map(route.codec.finish, values))
-        if self._plan.shape is Shape.VALUES:
-            return values
-        if self._plan.shape is Shape.PAIRS:
-            return list(zip(keys, values, strict=True))
-        paths = zip(*map(repeat, path), keys, *map(repeat, names), strict=False)
-        return list(map(Match, repeat(route.name), paths, values, offsets or repeat(None)))
 
 
 def reader_for(state: State, kind: int) -> RunReader:

@@ -291,6 +291,7 @@ class Walker:
         frame.sighting = sighting
         self._frames.append(frame)
         window.pos += 1
+        window.fresh = 0  # What was waited for is this container, not its members.
 
     def _leave(self, frame: Frame) -> None:
         assert not frame.must_fail, "a value that could not be decoded was found to be valid"

@@ -89,9 +89,9 @@ class Window:
         self.release()
         self.data, self.is_unchecked = self.text.check_again(self.data), False
 
-    def read_ahead(self, *, may_skip_check: bool) -> Waiting[None]:
+    def read_ahead(self, size: int = 0, *, may_skip_check: bool = False) -> Waiting[None]:
         """Add a few pieces unasked, which spares looking at a member that is cut in two."""
-        size = _READ_AHEAD
+        size = size or _READ_AHEAD
         _keep_heap()
         pieces: list[grammar.Bytes] = [memoryview(self.data)[self.pos :]]
         while size > 0 and self.may_read_ahead:
@@ -166,8 +166,13 @@ class Window:
         """Wait until the unfinished value `ahead` of the position is worth measuring again."""
         self.release()
         held = len(self.data) - ahead
-        # What may have to be checked twice stays small.
         is_small = held <= _CHEAP_TO_MEASURE
+        if self.may_read_ahead and not is_small and held < _FIRST_RECHECK:
+            # Measuring it again at twice the size costs less than a scan.
+            yield from self.read_ahead(min(held, limit + 2 * LONGEST_TOKEN - held))
+            self.fresh = ahead + held
+            return
+        # What may have to be checked twice stays small.
         piece = yield from self._take(held if may_skip_check and is_small else _NEVER)
         if not piece or held <= min(_CHEAP_TO_MEASURE, 64 * len(piece)):
             self._replace(self.data + piece, len(piece))

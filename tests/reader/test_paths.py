@@ -154,3 +154,17 @@ def test_missing_ok_can_name_the_optional_paths(feed):
     )
     with pytest.raises(TypeError, match="missing_ok is True or a set of the paths' names"):
         sp.select(b"{}", paths, missing_ok={"d"})
+
+
+@pytest.mark.parametrize(
+    ("record", "expected"),
+    [
+        (rb'{"a":{"id":1},"a":{"id":2},"id":3,"\u0069d":4}', [2, 4]),
+        (rb'{"my\"id":1,"b":"\"id\":2","id" : [{"id":3}]}', [[{"id": 3}], 3]),
+        (b'{"id":-Infinity,"b":[{"id":18446744073709551616}]}', [float("-inf"), 2**64]),
+        (b'{"id":1e400,"b":{"id":0.1}}', [float("inf"), 0.1]),
+    ],
+)
+def test_descendants_in_many_records_are_those_of_the_decoded_value(record, expected):
+    data = b"[%b]" % b",".join([record] * 2000)
+    assert list(sp.items(data, "$..id")) == expected * 2000
