@@ -6,6 +6,7 @@ surrogates) is first masked with bytes of the same length, so every position sta
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import accumulate, repeat
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from operator import add
@@ -46,6 +47,8 @@ _MASKS = (
 )
 _MASKED = re.compile(b"|".join(re.escape(text) for text, _ in _MASKS))
 _FEW_VALUES = 8
+_BACKSLASH = ord("\\")
+_SIMPLE_NAME = re.compile(r"[\w@$.-]+", re.ASCII)
 _GAP = re.compile(rb"[ \t\n\r,]*")
 _GAP_WITH_NAME = re.compile(rb'[^"]*+"[^"\\]*+(?:\\.[^"\\]*+)*+"[ \t\n\r:]*+')
 
@@ -133,6 +136,32 @@ def _evenly_joined(
     pieces: list[Any] = [b""] * (2 * len(values) - 1)
     pieces[::2], pieces[1::2] = values, gaps
     return b"".join(pieces), map(len, gaps)
+
+
+def after_each_name(data: bytes, name: str) -> list[int] | None:
+    """Where the value begins of every member called `name`, at any depth, and perhaps of others.
+
+    Gives None if the name might also be spelt with escapes.
+    """
+    patterns = _name_patterns(name)
+    if not patterns or (_BACKSLASH in data and patterns[1].search(data)):
+        return None
+    return list(map(re.Match.end, patterns[0].finditer(data)))
+
+
+def lacks_name(data: bytes, name: str) -> bool:
+    return after_each_name(data, name) == []
+
+
+@lru_cache(maxsize=256)
+def _name_patterns(name: str) -> tuple[re.Pattern[bytes], re.Pattern[bytes]] | None:
+    """A name with its colon, and an escape for any of its characters."""
+    if not _SIMPLE_NAME.fullmatch(name):
+        return None
+    return (
+        re.compile(rb'"%b"[ \t\n\r]*:[ \t\n\r]*' % re.escape(name).encode()),
+        re.compile(rb"\\u00(?i:%b)" % name.encode().hex("|").encode()),
+    )
 
 
 def split_container(data: bytes) -> list[tuple[int, int]]:

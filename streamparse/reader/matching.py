@@ -159,12 +159,12 @@ class Matcher:
             elif not self._match_decoded(target, data, path):
                 self.select(target, data, offset, path)
                 pending += [(route, b"", 0, path) for route in reversed(target.watched)]
-                if not target.goes_on:
+                if not target.goes_on or data[0] not in (OPEN_ARRAY, OPEN_OBJECT):
                     continue
                 route = target.element_route
                 if data[0] == OPEN_ARRAY and route and route.codec.is_raw:
                     self._deliver_raw_elements(target, route, bytes(data), offset, path)
-                elif data[0] in (OPEN_ARRAY, OPEN_OBJECT):
+                elif not (target.sought and grammar.lacks_name(bytes(data), target.sought)):
                     pending += reversed(self._inner_values(target, bytes(data), offset, path))
 
     def _deliver_raw_elements(

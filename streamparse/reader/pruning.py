@@ -30,9 +30,13 @@ def can_be_field(name: str) -> bool:
 
 
 def chain_type(chain: list[tuple[str, State]]) -> Any:
+    """Structs whose `.f.f...` is the value at the end of the chain, or `msgspec.UNSET`."""
     wanted = chain[-1][1].selected[0].codec.type_in_runs
+    absent: Any = msgspec.UNSET
     for name, _ in reversed(chain):
-        wanted = msgspec.defstruct("Field", [("f", wanted)], rename={"f": name}, gc=False)
+        fields = [("f", wanted, absent)]
+        wanted = msgspec.defstruct("Field", fields, rename={"f": name}, frozen=True, gc=False)
+        absent = wanted()
     return wanted
 
 

@@ -13,7 +13,7 @@ from streamparse.errors import Location
 from streamparse.reader import descendants, grammar, repeats
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
 from streamparse.reader.matching import Matcher, members_of
-from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Shape, State
+from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
 from streamparse.reader.pruning import chain_type, member_type, name_chain
 
 DOCUMENTS = 0  # in place of a container's opening bracket
@@ -118,6 +118,8 @@ class RunReader:
                 self._member_type = route.codec.type_in_runs
             if self._member_type is not None:
                 self._ways = [self._read_members]
+        elif self._chain and self._has_offsets(self._chain[-1][1].selected[0]):
+            self._ways = [self._read_fields]
         elif plan.repeats:
             if plan.gathers and self._kind != OPEN_OBJECT:
                 self._ways = [self._read_repeats]
@@ -125,11 +127,15 @@ class RunReader:
             self._ways = [self._read_pruned]
             if self._chain:
                 self._ways.insert(0, self._read_fields)
-                self._decode_fields = _decoder(self._kind, chain_type(self._chain), plan)
             elif descendants.suits(state, self._usual):
                 self._ways.insert(0, self._read_descendants)
         if self._ways:
             self._decode = _decoder(self._kind, self._member_type, plan)
+        if self._read_fields in self._ways:
+            self._decode_fields = _decoder(self._kind, chain_type(self._chain), plan)
+
+    def _has_offsets(self, route: Route) -> bool:
+        return route.has_offsets and self._plan.shape is Shape.MATCHES
 
     def wanted_keys(self, run: Run) -> tuple[Collection[Any], bool] | None:
         """The keys of a run and whether any path picks one out; or None, if it is invalid."""
@@ -210,7 +216,7 @@ class RunReader:
         count = len(values)
         route = only.selected[0]
         offsets = None
-        if route.has_offsets and self._plan.shape is Shape.MATCHES:
+        if self._has_offsets(route):
             offsets = self._offsets(run, keys, values)
         if only is not self._usual:
             if state.filters:
@@ -225,14 +231,26 @@ class RunReader:
         return count
 
     def _read_fields(self, run: Run, matcher: Matcher) -> int:
-        """Each member has the one field that a chain of names leads to."""
+        """Each match is the one field of a member that a chain of names leads to."""
         keys, records = self._decode_fields(run)
         last = self._chain[-1][1]
         values = list(map(operator.attrgetter(".".join("f" * len(self._chain))), records))
+        kept = list(map(operator.is_not, values, repeat(msgspec.UNSET)))
+        if not all(kept):
+            keys, values = list(compress(keys, kept)), list(compress(values, kept))
+        if not values and last not in matcher.reached:
+            raise Unsuited  # A warning may have to say how far the path led.
         names = [name for name, _ in self._chain]
-        matcher.deliver_all(last.selected[0], run.path, keys, values, names=names)
+        offsets = None
+        if self._has_offsets(last.selected[0]):
+            # Each match has its name. If there are no others, they pair off in order.
+            starts = grammar.after_each_name(run.data, names[-1])
+            if starts is None or len(starts) != len(values):
+                raise Unsuited
+            offsets = map(run.offset.__add__, starts)
+        matcher.deliver_all(last.selected[0], run.path, keys, values, offsets, names)
         matcher.reached.add(last)
-        return len(values)
+        return len(records)
 
     def _read_pruned(self, run: Run, matcher: Matcher) -> int:
         """Decode no more of each member than the paths need, and follow them through that."""

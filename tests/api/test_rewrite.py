@@ -258,3 +258,22 @@ def test_memory_stays_small(tmp_path, start, middle, end, count):
         tracemalloc.stop()
     assert target.read_bytes() == source.read_bytes()
     assert peak < 3 * 2**20
+
+
+@pytest.mark.parametrize(
+    ("odd", "expected"),
+    [
+        ('{"b":2}', '{"b":2}'),
+        ('{"a":{"id" : 1,"id":2}}', '{"a":{"id" : 0,"id":0}}'),
+        ('{"a":{"id":1},"a":{}}', '{"a":{"id":0},"a":{}}'),
+        (r'{"id":1,"a":{"\u0069d":1}}', r'{"id":1,"a":{"\u0069d":0}}'),
+        (r'{"a":{"my\"id":1,"id":{"id":1}}}', r'{"a":{"my\"id":1,"id":0}}'),
+        ('[{"id":1}]', '[{"id":1}]'),
+    ],
+)
+def test_one_field_of_many_records_where_one_is_odd(odd, expected):
+    def among(usual, one):
+        return "[" + ",".join([usual] * 900 + [one] + [usual] * 900) + "]"
+
+    text = among('{"a":{"id":7}}', odd)
+    assert rewritten(text, {"$[*].a.id": lambda _: 0}) == among('{"a":{"id":0}}', expected)
