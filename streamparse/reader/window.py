@@ -37,7 +37,7 @@ def _keep_heap() -> None:
 
     It keeps free memory up to twice the size of the largest block that was ever freed.
     """
-    bytes(6 * PIECE_SIZE)
+    bytes(4 * PIECE_SIZE)
 
 
 class Window:
