@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from sys import intern
@@ -46,7 +47,8 @@ class PlatformProduct(Product):
     attributes: _Platform = _Platform()
 
 
-_decode_terms = msgspec.json.Decoder(dict[str, Term[Rate]]).decode
+_HourlyTerms = dict[str, Term[Rate]]
+_decode_terms = msgspec.json.Decoder(_HourlyTerms).decode
 
 
 def read_prices(
@@ -85,12 +87,16 @@ def read_prices(
     return in_order(prices)
 
 
-def _hourly_terms(sku: str, text: sp.Raw) -> dict[str, Term[Rate]]:
+def _hourly_terms(sku: str, text: sp.Raw) -> _HourlyTerms:
     """Only one SKU in a hundred is wanted, so the others' terms are never decoded."""
-    try:
+    with suppress(ValueError):  # The reader takes what msgspec refuses, but costs more a call.
         return _decode_terms(text)
-    except msgspec.DecodeError as error:
-        raise OfferError(f"the terms of SKU {sku} are not an offer file's: {error}") from None
+    try:
+        terms: _HourlyTerms = sp.first(bytes(text), "$", type=_HourlyTerms)
+    except sp.ValidationError as error:
+        reason = f"the terms of SKU {sku} are not an offer file's: {error.reason}"
+        raise OfferError(reason) from None
+    return terms
 
 
 def check_tenancy(tenancy: str) -> None:

@@ -156,7 +156,12 @@ class OfferReader(Generic[Product, Terms]):
             kind, encoded = marshal.load(self._early_terms)
             for sku, terms in encoded:
                 if sku in skus:
-                    yield kind, sku, msgspec.json.decode(terms, type=self._terms_type)
+                    yield kind, sku, self._restore(terms)
+
+    def _restore(self, terms: bytes) -> Any:
+        if self._terms_type is sp.Raw:  # It may hold a NaN, which msgspec would refuse.
+            return sp.Raw(terms)
+        return msgspec.json.decode(terms, type=self._terms_type)
 
     def _note(self, match: sp.Match) -> None:
         if match.name in _OTHER_FILES:

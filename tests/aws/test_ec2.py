@@ -299,3 +299,13 @@ def test_odd_terms_matter_only_under_a_wanted_sku():
     assert [row.sku for row in aws.on_demand_prices(offer)] == ["A"]
     with pytest.raises(aws.OfferError, match="the terms of SKU B"):
         aws.on_demand_prices(offer, os="Windows")
+
+
+@pytest.mark.parametrize("odd", ["cut \ud83c", float("nan")])
+@pytest.mark.parametrize("sections", [("products", "terms"), ("terms", "products")])
+def test_terms_may_hold_whatever_json_load_reads(odd, sections):
+    product, terms = instance()
+    terms["A.T"]["note"] = odd
+    offer = json.loads(offer_of((product, terms)))
+    data = json.dumps({name: offer[name] for name in sections}).encode()
+    assert [row.price for row in aws.on_demand_prices(data)] == [Decimal("0.5")]
