@@ -4,17 +4,9 @@ from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
 from itertools import chain
 from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
+from streamparse.reader.parser import CurrentBatch
+
 T = TypeVar("T")
-
-
-class _Current(Generic[T]):
-    """The batch whose items are being taken one by one."""
-
-    rest: Iterator[T] = iter(())
-
-    def begin(self, batch: list[T]) -> Iterator[T]:
-        self.rest = iter(batch)
-        return self.rest
 
 
 class Results(chain, Generic[T]):  # type: ignore[type-arg]
@@ -24,11 +16,11 @@ class Results(chain, Generic[T]):  # type: ignore[type-arg]
     """
 
     _batches: Generator[list[T], None, None]
-    _current: _Current[T]
+    _current: CurrentBatch[T]
 
     @classmethod
     def of(cls, batches: Generator[list[T], None, None]) -> Self:
-        current: _Current[T] = _Current()
+        current: CurrentBatch[T] = CurrentBatch()
         results: Self = cls.from_iterable(map(current.begin, batches))  # type: ignore[assignment]
         results._batches, results._current = batches, current
         return results
@@ -60,12 +52,12 @@ class AsyncResults(AsyncIterator[T]):
 
     def __init__(self, batches: AsyncGenerator[list[T], None]) -> None:
         self._batches = batches
-        self._current: _Current[T] = _Current()
+        self._current: CurrentBatch[T] = CurrentBatch()
         self._items = self._flatten(batches, self._current)
 
     @staticmethod
     async def _flatten(
-        batches: AsyncGenerator[list[T], None], current: _Current[T]
+        batches: AsyncGenerator[list[T], None], current: CurrentBatch[T]
     ) -> AsyncGenerator[T, None]:
         async for batch in batches:
             for item in current.begin(batch):

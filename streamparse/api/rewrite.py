@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DROP", "rewrite"]
 
-# Few enough matches at a time that the garbage collector seldom looks at them.
+# A match takes 300 bytes and the garbage collector's time, so dense input is read in smaller steps.
 _MATCHES_IN_A_STEP = 512
 _SMALLEST_STEP = 4 * 1024
 _LARGEST_STEP = 64 * 1024

@@ -8,12 +8,12 @@ from typing import Any
 
 from streamparse.api.rewrite_changes import DROP, Changes, Drop
 from streamparse.errors import EncodeError, LimitError
-from streamparse.reader.grammar import CLOSE_ARRAY, CLOSE_OBJECT, COMMA, SPACES
+from streamparse.reader.grammar import BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, SPACES
 from streamparse.reader.matching import Match
 
 # Dropping a member takes back its name and the comma before it, so this much output waits.
 _HELD_BACK = 64 * 1024
-_NEWLINE, _BACKSLASH = b"\n\\"
+_NEWLINE = ord("\n")
 _SEPARATOR = re.compile(rb"[ \t\n\r,]*")
 _FIRST_BREAK = re.compile(rb".[ \t]*(\r?\n[ \t]*)")
 _GAP = b"\0"  # Stands for the separator before a value. JSON text cannot contain it.
@@ -177,7 +177,7 @@ class Splicer:
         if isinstance(match.path[-1], str):
             begin = output.rfind(b'"')
             begin = output.rfind(b'"', 0, max(begin, 0))
-            while begin > 0 and output[begin - 1] == _BACKSLASH:
+            while begin > 0 and output[begin - 1] == BACKSLASH:
                 begin = output.rfind(b'"', 0, begin)
         lead = _before_spaces(output, begin)
         if lead <= 0:

@@ -6,10 +6,10 @@ import msgspec
 from msgspec import Raw
 
 from streamparse.api.shape_tree import Node
+from streamparse.reader.grammar import BACKSLASH
 from streamparse.reader.pruning import can_be_field
 
 _ABSENT = b""
-_BACKSLASH = ord("\\")
 
 
 class Layout(NamedTuple):
@@ -38,7 +38,7 @@ class Forecast:
         if self._wait:
             self._wait -= 1
             return None
-        if not self._has_escapes and _BACKSLASH in text:
+        if not self._has_escapes and BACKSLASH in text:
             self._has_escapes, self._layout = True, None
         if self._layout is None:
             self._layout = _layout_of(node, self._has_escapes)

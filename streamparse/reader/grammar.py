@@ -19,6 +19,7 @@ Bytes: TypeAlias = bytes | memoryview
 SCALAR = str | int | float | bool | None
 
 OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT, QUOTE, COMMA, COLON = b'[]{}",:'
+BACKSLASH = ord("\\")
 SPACES = b" \t\n\r"
 
 # What `measure` returns in place of a size.
@@ -47,7 +48,6 @@ _MASKS = (
 )
 _MASKED = re.compile(b"|".join(re.escape(text) for text, _ in _MASKS))
 _FEW_VALUES = 8
-_BACKSLASH = ord("\\")
 _SIMPLE_NAME = re.compile(r"[\w@$.-]+", re.ASCII)
 _GAP = re.compile(rb"[ \t\n\r,]*")
 _GAP_WITH_NAME = re.compile(rb'[^"]*+"[^"\\]*+(?:\\.[^"\\]*+)*+"[ \t\n\r:]*+')
@@ -144,7 +144,7 @@ def after_each_name(data: bytes, name: str) -> list[int] | None:
     Gives None if the name might also be spelt with escapes.
     """
     patterns = _name_patterns(name)
-    if not patterns or (_BACKSLASH in data and patterns[1].search(data)):
+    if not patterns or (BACKSLASH in data and patterns[1].search(data)):
         return None
     return list(map(re.Match.end, patterns[0].finditer(data)))
 

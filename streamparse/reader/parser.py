@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import chain
-from typing import Any, TypeAlias, TypedDict, Unpack
+from typing import Any, Generic, TypeAlias, TypedDict, TypeVar, Unpack
 
 from streamparse.errors import ParseError, ValidationError
 from streamparse.reader.codec import ParseFloat
@@ -12,7 +12,9 @@ from streamparse.reader.paths import parse_path
 from streamparse.reader.plan import Plan, Query, Shape
 from streamparse.reader.small import SMALL_SIZE, match_small
 from streamparse.reader.walker import Settings, Steps, Walker
-from streamparse.reader.window import Window
+from streamparse.reader.window import Window, keep_heap
+
+T = TypeVar("T")
 
 Paths: TypeAlias = Mapping[str, str | tuple[str, Any]]
 """For each name, a path, or a path and the type of what it selects."""
@@ -43,6 +45,8 @@ class Reader:
     @cached_property
     def window(self) -> Window:
         """The window, once a walk has begun."""
+        if self.may_read_ahead:
+            keep_heap()  # Now, while its block adds to no others.
         window = Window()
         window.may_read_ahead = self.may_read_ahead
         walker = Walker(self._plan, self._settings, window)
@@ -141,6 +145,16 @@ def queries_for(paths: Paths) -> tuple[Query, ...]:
     return tuple(queries)
 
 
+class CurrentBatch(Generic[T]):
+    """The batch whose items are being taken one by one."""
+
+    rest: Iterator[T] = iter(())
+
+    def begin(self, batch: list[T]) -> Iterator[T]:
+        self.rest = iter(batch)
+        return self.rest
+
+
 class Parser:
     """Finds the matches of several paths in chunks that the caller pushes. It does no I/O.
 
@@ -149,7 +163,7 @@ class Parser:
 
     def __init__(self, paths: Paths, **options: Unpack[ParserOptions]) -> None:
         self._reader = open_reader(queries_for(paths), Shape.MATCHES, **options)
-        self._batch: Iterator[Match] = iter(())
+        self._current: CurrentBatch[Match] = CurrentBatch()
 
     @property
     def done(self) -> bool:
@@ -183,8 +197,5 @@ class Parser:
         return matches
 
     def _matches(self) -> Iterator[Match]:
-        return chain(self._batch, chain.from_iterable(map(self._begin, self._reader.batches())))
-
-    def _begin(self, batch: list[Match]) -> Iterator[Match]:
-        self._batch = iter(batch)
-        return self._batch
+        later = map(self._current.begin, self._reader.batches())
+        return chain(self._current.rest, chain.from_iterable(later))

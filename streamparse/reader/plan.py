@@ -42,11 +42,11 @@ class Query(Struct, frozen=True, cache_hash=True):
 class Route:
     """A query, ready to follow."""
 
-    def __init__(self, query: Query, multiple: bool, parse_float: ParseFloat) -> None:
+    def __init__(self, query: Query, shape: Shape, multiple: bool, parse_float: ParseFloat) -> None:
         self.name, self.path, self.take = query.name, query.path, query.take
         self.steps = (WILDCARD, *query.steps) if multiple else query.steps
         self.codec: Codec = codec_for(query.type, parse_float)
-        self.has_offsets = self.codec.is_raw and self.take is Take.VALUE
+        self.has_offsets = self.codec.is_raw and self.take is Take.VALUE and shape is Shape.MATCHES
         # This many steps lead to the streamed container.
         self.head = next((i for i, step in enumerate(self.steps) if step.streams), len(self.steps))
         if any(step.counts_from_end for step in self.steps[: self.head + 1]):
@@ -81,7 +81,7 @@ class Plan:
 
         Unless the shape is MATCHES, that takes one untyped query such as an ijson prefix makes.
         """
-        self.routes = [Route(query, multiple, parse_float) for query in queries]
+        self.routes = [Route(query, shape, multiple, parse_float) for query in queries]
         self.shape = shape
         self.multiple = multiple
         self.parse_float = parse_float
@@ -89,8 +89,7 @@ class Plan:
         self.gathers = repeats and shape is not Shape.MATCHES
         self.plain = codec_for(Any, parse_float)
         self.suits_small = not multiple and not any(
-            route.take is not Take.VALUE or (route.has_offsets and shape is Shape.MATCHES)
-            for route in self.routes
+            route.take is not Take.VALUE or route.has_offsets for route in self.routes
         )
         self._states: dict[tuple[Thread, ...], State] = {}
         self.nowhere = self.state(())

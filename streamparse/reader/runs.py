@@ -13,7 +13,7 @@ from streamparse.errors import Location
 from streamparse.reader import descendants, grammar, repeats
 from streamparse.reader.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
 from streamparse.reader.matching import Matcher, members_of
-from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, Route, Shape, State
+from streamparse.reader.plan import UNKNOWN_LENGTH, Plan, State
 from streamparse.reader.pruning import chain_type, member_type, name_chain
 
 DOCUMENTS = 0  # in place of a container's opening bracket
@@ -118,7 +118,7 @@ class RunReader:
                 self._member_type = route.codec.type_in_runs
             if self._member_type is not None:
                 self._ways = [self._read_members]
-        elif self._chain and self._has_offsets(self._chain[-1][1].selected[0]):
+        elif self._chain and self._chain[-1][1].selected[0].has_offsets:
             self._ways = [self._read_fields]
         elif plan.repeats:
             if plan.gathers and self._kind != OPEN_OBJECT:
@@ -133,9 +133,6 @@ class RunReader:
             self._decode = _decoder(self._kind, self._member_type, plan)
         if self._read_fields in self._ways:
             self._decode_fields = _decoder(self._kind, chain_type(self._chain), plan)
-
-    def _has_offsets(self, route: Route) -> bool:
-        return route.has_offsets and self._plan.shape is Shape.MATCHES
 
     def wanted_keys(self, run: Run) -> tuple[Collection[Any], bool] | None:
         """The keys of a run and whether any path picks one out; or None, if it is invalid."""
@@ -216,7 +213,7 @@ class RunReader:
         count = len(values)
         route = only.selected[0]
         offsets = None
-        if self._has_offsets(route):
+        if route.has_offsets:
             offsets = self._offsets(run, keys, values)
         if only is not self._usual:
             if state.filters:
@@ -233,16 +230,18 @@ class RunReader:
     def _read_fields(self, run: Run, matcher: Matcher) -> int:
         """Each match is the one field of a member that a chain of names leads to."""
         keys, records = self._decode_fields(run)
+        count = len(records)
         last = self._chain[-1][1]
         values = list(map(operator.attrgetter(".".join("f" * len(self._chain))), records))
-        kept = list(map(operator.is_not, values, repeat(msgspec.UNSET)))
-        if not all(kept):
+        del records
+        if any(map(operator.is_, values, repeat(msgspec.UNSET))):
+            kept = [value is not msgspec.UNSET for value in values]
             keys, values = list(compress(keys, kept)), list(compress(values, kept))
         if not values and last not in matcher.reached:
             raise Unsuited  # A warning may have to say how far the path led.
         names = [name for name, _ in self._chain]
         offsets = None
-        if self._has_offsets(last.selected[0]):
+        if last.selected[0].has_offsets:
             # Each match has its name. If there are no others, they pair off in order.
             starts = grammar.after_each_name(run.data, names[-1])
             if starts is None or len(starts) != len(values):
@@ -250,7 +249,7 @@ class RunReader:
             offsets = map(run.offset.__add__, starts)
         matcher.deliver_all(last.selected[0], run.path, keys, values, offsets, names)
         matcher.reached.add(last)
-        return len(records)
+        return count
 
     def _read_pruned(self, run: Run, matcher: Matcher) -> int:
         """Decode no more of each member than the paths need, and follow them through that."""

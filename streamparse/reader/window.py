@@ -32,7 +32,7 @@ _UNFINISHED_ESCAPE = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?)?")
 
 
 @cache
-def _keep_heap() -> None:
+def keep_heap() -> None:
     """Spare a fifth of the time of skipping, which glibc spends returning and retaking our buffers.
 
     It keeps free memory up to twice the size of the largest block that was ever freed.
@@ -89,10 +89,8 @@ class Window:
         self.release()
         self.data, self.is_unchecked = self.text.check_again(self.data), False
 
-    def read_ahead(self, size: int = 0, *, may_skip_check: bool = False) -> Waiting[None]:
+    def read_ahead(self, size: int = _READ_AHEAD, *, may_skip_check: bool = False) -> Waiting[None]:
         """Add a few pieces unasked, which spares looking at a member that is cut in two."""
-        size = size or _READ_AHEAD
-        _keep_heap()
         pieces: list[grammar.Bytes] = [memoryview(self.data)[self.pos :]]
         while size > 0 and self.may_read_ahead:
             if not self._queue and not self.closed:

@@ -140,5 +140,5 @@ def test_a_mistyped_term_in_where_is_not_an_empty_result():
 
 @pytest.mark.parametrize("price", ["cheap", "sNaN"])
 def test_a_price_condition_must_be_a_number(price):
-    with pytest.raises(aws.SelectionError, match="a price is a number"):
+    with pytest.raises(aws.SelectionError, match=f"a price is a number.*'{price}'"):
         list(aws.prices(SAMPLE, where={"price": price}))
