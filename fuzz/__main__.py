@@ -13,10 +13,10 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["streamparse.reader", "streamparse.api"]):
-    import streamparse.reader.bad_lines
-    import streamparse.reader.rfc9535
-    import streamparse.reader.user_types  # noqa: F401
+with atheris.instrument_imports(include=["streamparse._reader", "streamparse._api"]):
+    import streamparse._reader.decode.user_types  # noqa: F401
+    import streamparse._reader.path.rfc9535
+    import streamparse._reader.walk.bad_lines
     from fuzz import cases, checks
 
 # Short enough that no integer or nesting comes near the interpreter's limits.

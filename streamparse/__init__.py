@@ -2,12 +2,16 @@
 
 from msgspec import Raw
 
-from streamparse.api.async_reading import afirst, aitems, akvitems, aselect
-from streamparse.api.reading import first, items, kvitems, select
-from streamparse.api.results import AsyncResults, Results
-from streamparse.api.rewrite import DROP, rewrite
-from streamparse.api.rows import rows
-from streamparse.api.shape import PathShape, shape
+from streamparse._api.async_reading import afirst, aitems, akvitems, aselect
+from streamparse._api.reading import first, items, kvitems, select
+from streamparse._api.results import AsyncResults, Results
+from streamparse._api.rewrite import DROP, rewrite
+from streamparse._api.rows import rows
+from streamparse._api.shape import PathShape, shape
+from streamparse._reader.decode.matching import Match
+from streamparse._reader.parser import Parser
+from streamparse._sources import AsyncSource, Source, achunks, chunks
+from streamparse._writer import Object, Target, dump, iterencode, open_target
 from streamparse.errors import (
     EncodeError,
     Error,
@@ -22,10 +26,6 @@ from streamparse.errors import (
     ValidationError,
     format_path,
 )
-from streamparse.reader.matching import Match
-from streamparse.reader.parser import Parser
-from streamparse.sources import AsyncSource, Source, achunks, chunks
-from streamparse.writer import Object, Target, dump, iterencode, open_target
 
 __all__ = [
     "DROP",

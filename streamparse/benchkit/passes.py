@@ -11,13 +11,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from streamparse._support.extras import needs_extra
 from streamparse.benchkit import probes
 from streamparse.benchkit.child import Child
 from streamparse.benchkit.errors import AnswersDiffer
 from streamparse.benchkit.figures import Memory, Timing
 from streamparse.benchkit.jobs import Job
 from streamparse.benchkit.shipping import ship
-from streamparse.extras import needs_extra
 
 ROUNDS = 3
 TIMEOUT = 600.0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 
 if TYPE_CHECKING:
     from streamparse.benchkit.fixture import Kit

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 
 with needs_extra("bench"):
     import cloudpickle  # type: ignore[import-untyped]

@@ -13,11 +13,11 @@ from decimal import Decimal
 from itertools import chain
 from typing import IO, Any, ClassVar
 
+from streamparse._writer import iterencode
+from streamparse._writer.convert import convert_other, converter, decimal_text
+from streamparse._writer.pieces import PieceEncoder
 from streamparse.cli.failures import Failure
 from streamparse.cli.terminal import display_width, note, safe_line
-from streamparse.writer import iterencode
-from streamparse.writer.convert import convert_other, converter, decimal_text
-from streamparse.writer.pieces import PieceEncoder
 
 _LIVE_DELAY = 0.5  # Seconds that the first rows of a live stream wait for more columns to appear.
 _SPOOL_IN_MEMORY = 1024 * 1024

@@ -9,10 +9,10 @@ from typing import IO
 
 import click
 
+from streamparse._sources import Source, chunks
 from streamparse.cli.failures import Failure
 from streamparse.cli.terminal import Progress
 from streamparse.errors import LocatedError, PathNotFound
-from streamparse.sources import Source, chunks
 
 
 @contextmanager

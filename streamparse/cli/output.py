@@ -13,9 +13,9 @@ from typing import IO, Any, cast
 
 import click
 
+from streamparse._writer import dump, iterencode, open_target
+from streamparse._writer.targets import COMPRESSIONS, is_replaceable
 from streamparse.cli.terminal import Progress, safe_lines
-from streamparse.writer import dump, iterencode, open_target
-from streamparse.writer.targets import COMPRESSIONS, is_replaceable
 
 FORMATS = ("table", "json", "jsonl", "csv")
 _FORMAT_BY_SUFFIX = {".json": "json", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from streamparse._support.extras import needs_extra
 from streamparse.cli.inputs import open_source
-from streamparse.extras import needs_extra
 
 _Command = Callable[..., Any]
 

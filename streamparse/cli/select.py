@@ -12,10 +12,10 @@ import click
 import msgspec
 
 import streamparse as sp
+from streamparse._sources import Source
 from streamparse.cli.failures import Failure
 from streamparse.cli.inputs import is_live, naming_failures, open_source
 from streamparse.cli.output import JSONLines, Output, stream_options
-from streamparse.sources import Source
 
 _minify: Callable[[Any], Any] = partial(msgspec.json.format, indent=-1)
 _STRING_OR_SPACE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s++')

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import click
 
-from streamparse.api.shape import DEPTH, LARGE_ITEM, MAX_DEPTH, PathShape, shape
+from streamparse._api.shape import DEPTH, LARGE_ITEM, MAX_DEPTH, PathShape, shape
 from streamparse.cli.inputs import open_source
 from streamparse.cli.output import Output, open_output
 from streamparse.cli.terminal import display_width, safe_line, size_text

@@ -8,10 +8,10 @@ from itertools import chain
 from typing import Any, TypeAlias
 
 import streamparse as sp
+from streamparse._support.extras import needs_extra
 from streamparse.dask.classes import UserClasses
 from streamparse.dask.cuts import Cutter
 from streamparse.dask.partitions import Whole, stamp_of
-from streamparse.extras import needs_extra
 
 with needs_extra("dask"):
     import dask.bag

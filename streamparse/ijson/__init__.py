@@ -6,7 +6,7 @@ Write `import streamparse.ijson as ijson`. Events, exception classes and helpers
 from importlib import import_module
 from types import ModuleType
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 
 with needs_extra("ijson"):
     from ijson import (

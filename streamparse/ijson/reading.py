@@ -12,9 +12,9 @@ from typing import Any, NoReturn
 import ijson
 from ijson.common import is_async_file
 
+from streamparse._reader.path.plan import Shape
+from streamparse._sources.pieces import Piece
 from streamparse.ijson.search import Search
-from streamparse.reader.plan import Shape
-from streamparse.sources.pieces import Piece
 
 __all__ = ["items", "items_async", "items_coro", "kvitems", "kvitems_async", "kvitems_coro"]
 

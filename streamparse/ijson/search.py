@@ -6,13 +6,13 @@ from typing import Any
 
 from ijson import IncompleteJSONError, JSONError
 
+from streamparse._reader.parser import Reader
+from streamparse._reader.path.plan import Plan, Query, Shape
+from streamparse._reader.path.steps import EVERY_MEMBER, Step
+from streamparse._reader.scan.grammar import SPACES
+from streamparse._reader.walk.walker import Settings
+from streamparse._sources.pieces import Piece, split
 from streamparse.errors import LimitError, ParseError
-from streamparse.reader.grammar import SPACES
-from streamparse.reader.parser import Reader
-from streamparse.reader.plan import Plan, Query, Shape
-from streamparse.reader.steps import EVERY_MEMBER, Step
-from streamparse.reader.walker import Settings
-from streamparse.sources.pieces import Piece, split
 
 # ijson is silent about a prefix that leads nowhere, and builds an item of any size.
 _SETTINGS = Settings(missing_ok=True, max_item_size=1 << 60)

@@ -6,7 +6,7 @@ from functools import partial
 import requests
 
 import streamparse as sp
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 
 _PIECE = 64 * 1024
 _GZIP = 31  # zlib's `wbits` for a gzip header and the largest window.

@@ -7,7 +7,7 @@ from typing import Any, get_origin
 
 import msgspec
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.kube.discovery import Resource
 from streamparse.kube.objects import decoder
 

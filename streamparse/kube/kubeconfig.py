@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.kube import credentials
 from streamparse.kube.credentials import Credentials, Tls, bearer, read_token
 from streamparse.kube.errors import ConfigError

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 import streamparse as sp
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.openapi.store import Blob, Fragment, Store
 
 Part: TypeAlias = bytes | Fragment

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.openapi.app import App
 from streamparse.openapi.spec import Spec
 

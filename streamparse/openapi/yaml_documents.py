@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.openapi.document import named
 from streamparse.openapi.scalars import core_scalar
 from streamparse.openapi.yaml_values import Builder, explaining_faults, is_merge_key, refuse

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.openapi.scalars import plain_scalar
 from streamparse.openapi.yaml_values import Builder, explaining_faults, refuse
 

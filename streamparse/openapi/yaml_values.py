@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
-from streamparse.extras import needs_extra
+from streamparse._support.extras import needs_extra
 from streamparse.openapi.errors import YAMLError
 
 with needs_extra("openapi"):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import streamparse as sp
 from streamparse import shape
-from streamparse.api import shape_tally
+from streamparse._api.shape import tally as shape_tally
 
 TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 
@@ -59,7 +59,7 @@ def test_counts_and_types_are_exact(samples, indent, seed):
     rows = [samples[0]] * 40 + random.Random(seed).choices(samples, k=40)
     data = json.dumps({"rows": rows}, indent=indent).encode()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("streamparse.api.shape._BATCH_SIZE", 1000)
+        patch.setattr("streamparse._api.shape._BATCH_SIZE", 1000)
         patch.setattr(shape_tally, "_FEWEST_TO_FORECAST", 2)
         root = shape([data[at : at + 200] for at in range(0, len(data), 200)])
     assert_true_of(data, root)

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from streamparse.sources import http
+from streamparse._sources import http
 from tests.aws.mirror import price_list
 
 

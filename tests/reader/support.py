@@ -10,7 +10,9 @@ import jsonpath_rfc9535
 import pytest
 
 import streamparse as sp
-from streamparse.reader import cuts, parser, walker, window
+from streamparse._reader import parser
+from streamparse._reader.scan import cuts, window
+from streamparse._reader.walk import walker
 
 
 @contextmanager

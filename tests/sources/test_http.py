@@ -12,8 +12,8 @@ import pytest
 import requests
 
 import streamparse as sp
-from streamparse.sources import http
-from streamparse.sources.responses import without_credentials
+from streamparse._sources import http
+from streamparse._sources.responses import without_credentials
 from tests.loopback import Resource, serve
 
 NUMBERS = list(range(30_000))

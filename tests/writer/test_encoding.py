@@ -18,7 +18,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamparse import EncodeError, Raw
-from streamparse.writer import Object, gauge, iterencode, walk
+from streamparse._writer import Object, gauge, iterencode, walk
 
 
 def encode(value, **options):

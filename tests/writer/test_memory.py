@@ -4,8 +4,8 @@ import tracemalloc
 
 import pytest
 
-from streamparse.writer import Object, iterencode
-from streamparse.writer.gauge import Gauge
+from streamparse._writer import Object, iterencode
+from streamparse._writer.gauge import Gauge
 
 MIB = 2**20
 RECORD = {"name": "x" * 200, "tags": [1, 2, 3], "parent": None}
@@ -40,7 +40,7 @@ def test_a_large_value_is_written_in_small_pieces(make):
 
 
 def test_importing_the_writer_loads_no_encoder_or_compressor():
-    code = "import sys, streamparse.writer; print({'orjson', 'xopen', 'shutil'} & {*sys.modules})"
+    code = "import sys, streamparse._writer; print({'orjson', 'xopen', 'shutil'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

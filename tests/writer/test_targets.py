@@ -15,8 +15,8 @@ import pytest
 import requests
 
 from streamparse import EncodeError, items
-from streamparse.sources import chunks
-from streamparse.writer import dump, iterencode, open_target
+from streamparse._sources import chunks
+from streamparse._writer import dump, iterencode, open_target
 
 VALUE = {"text": "é森🌲" * 30_000, "n": [1, 2]}
 
@@ -29,7 +29,7 @@ def old(tmp_path):
 
 
 def python(code, *arguments, **options):
-    prelude = "import os, sys\nfrom streamparse.writer import dump\n"
+    prelude = "import os, sys\nfrom streamparse._writer import dump\n"
     return subprocess.run([sys.executable, "-c", prelude + code, *arguments], **options)
 
 

@@ -1,0 +1,1 @@
+"""What a run of members, or one value, gives: types and matches."""

@@ -1,0 +1,1 @@
+"""Where things are in the bytes: the window, its encoding, ends of values, and cuts."""

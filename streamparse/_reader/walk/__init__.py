@@ -1,0 +1,1 @@
+"""The walk through a stream: entering containers, and finding errors and bad lines."""

@@ -1,0 +1,1 @@
+"""What any layer may use: policies that must be the same everywhere."""
