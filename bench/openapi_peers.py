@@ -11,13 +11,13 @@ from bench.scenario import scratch
 
 def build_with_dicts(manifests):
     """The whole v2 document as dicts, then one string. The conversion rules are streamparse's."""
-    from streamparse.openapi.base import HEADER
-    from streamparse.openapi.crd import parse_crd
-    from streamparse.openapi.definitions import choose_names, definitions
-    from streamparse.openapi.dialects import Dialect
-    from streamparse.openapi.parameters import shared_parameters
-    from streamparse.openapi.paths import paths
-    from streamparse.openapi.standard_types import standard_types
+    from streamparse.openapi.crd.model import parse_crd
+    from streamparse.openapi.document.base import HEADER
+    from streamparse.openapi.generate.definitions import choose_names, definitions
+    from streamparse.openapi.generate.dialects import Dialect
+    from streamparse.openapi.generate.parameters import shared_parameters
+    from streamparse.openapi.generate.paths import paths
+    from streamparse.openapi.generate.standard_types import standard_types
 
     document = {**HEADER, "paths": {}, "definitions": {}, "parameters": shared_parameters()}
     has_scale = False

@@ -2,11 +2,11 @@
 
 from streamparse.aws.catalog import regions, services
 from streamparse.aws.ec2 import instance_types, on_demand_prices, prices_snapshot, types_snapshot
-from streamparse.aws.ec2_prices import InstancePrice
-from streamparse.aws.ec2_types import InstanceType
+from streamparse.aws.ec2.prices import InstancePrice
+from streamparse.aws.ec2.snapshot import Snapshot
+from streamparse.aws.ec2.types import InstanceType
 from streamparse.aws.errors import NotCached, OfferError, OfferWarning, SelectionError
-from streamparse.aws.snapshot import Snapshot
-from streamparse.aws.table import prices
+from streamparse.aws.rows.table import prices
 from streamparse.aws.urls import offer_url
 
 __all__ = [

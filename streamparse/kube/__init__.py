@@ -14,7 +14,7 @@ from streamparse.kube.errors import (
 )
 from streamparse.kube.events import Event
 from streamparse.kube.informer import Informer, Informers
-from streamparse.kube.keep import Digest, digest, metadata
+from streamparse.kube.informer.keep import Digest, digest, metadata
 from streamparse.kube.listing import Listing
 from streamparse.kube.watch import Watch
 

@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any, Self, TypeAlias
 
 import streamparse as sp
-from streamparse.kube.cache import Indexes
-from streamparse.kube.credentials import (
+from streamparse.kube.client.credentials import (
     SERVICE_ACCOUNT,
     Credentials,
     Tls,
@@ -18,17 +17,18 @@ from streamparse.kube.credentials import (
     in_pod,
     load_service_account,
 )
+from streamparse.kube.client.transport import Transport
 from streamparse.kube.discovery import Discovery, Resource
-from streamparse.kube.dispatcher import Handler
 from streamparse.kube.informer import Informer, Informers
-from streamparse.kube.keep import metadata
+from streamparse.kube.informer.cache import Indexes
+from streamparse.kube.informer.dispatcher import Handler
+from streamparse.kube.informer.keep import metadata
 from streamparse.kube.listing import PAGE_SIZE, Listing
 from streamparse.kube.objects import decoder
 from streamparse.kube.query import Query
 from streamparse.kube.retry import retrying
 from streamparse.kube.selectors import Selector, field_selector, label_selector
 from streamparse.kube.stop import Stop
-from streamparse.kube.transport import Transport
 from streamparse.kube.watch import Changes, Watch, current_version
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -85,7 +85,9 @@ class Cluster:
         retries: int = RETRIES,
     ) -> Self:
         """Use `path`, else those in `KUBECONFIG`, else `~/.kube/config`. Raises `ConfigError`."""
-        from streamparse.kube.kubeconfig import Kubeconfig  # This brings in the official client.
+        from streamparse.kube.client.kubeconfig import (
+            Kubeconfig,  # This brings in the official client.
+        )
 
         listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
         names = [path] if path else [name for name in listed.split(os.pathsep) if name]

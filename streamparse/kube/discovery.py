@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 import msgspec
 
 import streamparse as sp
+from streamparse.kube.client.transport import Transport
 from streamparse.kube.errors import ApiError, UnknownResource
 from streamparse.kube.retry import retrying
-from streamparse.kube.transport import Transport
 
 T = TypeVar("T")
 

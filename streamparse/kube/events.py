@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 import msgspec
 
 import streamparse as sp
-from streamparse.kube.transport import Status
+from streamparse.kube.client.transport import Status
 
 T = TypeVar("T")
 

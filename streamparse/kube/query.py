@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 import requests
 
+from streamparse.kube.client.transport import Transport
 from streamparse.kube.discovery import Resource
 from streamparse.kube.stop import Stop
-from streamparse.kube.transport import Transport
 
 _Pending = AbstractContextManager[requests.Response]
 

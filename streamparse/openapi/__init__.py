@@ -1,6 +1,6 @@
 """OpenAPI documents and JSON Schemas from CustomResourceDefinitions, without a cluster."""
 
-from streamparse.openapi.app import App
+from streamparse.openapi.crd.reading import cluster_crds, read_crds
 from streamparse.openapi.errors import (
     CRDError,
     DocumentError,
@@ -8,11 +8,11 @@ from streamparse.openapi.errors import (
     NameConflict,
     NotInSpec,
 )
-from streamparse.openapi.following import follow_cluster, follow_files
-from streamparse.openapi.json_schema import write_schemas
+from streamparse.openapi.generate.json_schema import write_schemas
 from streamparse.openapi.merging import merge
-from streamparse.openapi.reading import cluster_crds, read_crds
-from streamparse.openapi.serving import serve
+from streamparse.openapi.server.app import App
+from streamparse.openapi.server.following import follow_cluster, follow_files
+from streamparse.openapi.server.serving import serve
 from streamparse.openapi.spec import Spec
 
 __all__ = [

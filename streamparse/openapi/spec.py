@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import streamparse as sp
-from streamparse.openapi.base import HEADER, Base, Owner
-from streamparse.openapi.crd import Claims, Resource, Version, parse_crd
-from streamparse.openapi.definitions import choose_names, definitions
-from streamparse.openapi.dialects import Dialect
-from streamparse.openapi.document import Document, Part, encode_members, lay_out
-from streamparse.openapi.entries import DEFINITIONS, PARAMETERS, PATHS, Section
+from streamparse.openapi.crd.model import Claims, Resource, Version, parse_crd
+from streamparse.openapi.document.base import HEADER, Base, Owner
+from streamparse.openapi.document.entries import DEFINITIONS, PARAMETERS, PATHS, Section
+from streamparse.openapi.document.store import Blob, Fragment, Store
+from streamparse.openapi.document.stored import Document, Part, encode_members, lay_out
 from streamparse.openapi.errors import CRDError, NotInSpec
-from streamparse.openapi.parameters import shared_parameters
-from streamparse.openapi.paths import paths
-from streamparse.openapi.standard_types import standard_types
-from streamparse.openapi.store import Blob, Fragment, Store
+from streamparse.openapi.generate.definitions import choose_names, definitions
+from streamparse.openapi.generate.dialects import Dialect
+from streamparse.openapi.generate.parameters import shared_parameters
+from streamparse.openapi.generate.paths import paths
+from streamparse.openapi.generate.standard_types import standard_types
 
 
 class _Members(NamedTuple):

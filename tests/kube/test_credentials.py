@@ -11,7 +11,7 @@ import requests
 import yaml
 
 from streamparse import kube
-from streamparse.kube import credentials
+from streamparse.kube.client import credentials
 
 
 def works(cluster):

@@ -11,7 +11,7 @@ import pytest
 
 import streamparse as sp
 from streamparse import kube
-from streamparse.kube import backlog
+from streamparse.kube.informer import backlog
 from tests.apiserver import CRDS, wait_until
 from tests.kube.objects import Collection, Journal, crd, encoded, noise
 from tests.kube.scripted import bulky, cut, discovery, line, page, status, thing

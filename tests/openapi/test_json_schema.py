@@ -5,7 +5,7 @@ import pytest
 from jsonschema import Draft4Validator, validators
 
 from streamparse import openapi
-from streamparse.openapi.patterns import portable_pattern
+from streamparse.openapi.generate.patterns import portable_pattern
 from tests.openapi import probes
 from tests.openapi.manifests import crd, version
 

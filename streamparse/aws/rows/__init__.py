@@ -1,0 +1,1 @@
+"""The prices of any service, as flat rows."""

@@ -1,0 +1,136 @@
+"""`prices`: the rows of any service, from a source or from the offers of several regions."""
+
+import zlib
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from itertools import islice
+from typing import TYPE_CHECKING, TypeAlias, Unpack
+
+import streamparse as sp
+from streamparse.aws.catalog import Catalog
+from streamparse.aws.ec2.products import EC2
+from streamparse.aws.errors import unknown
+from streamparse.aws.offer import TERM_KINDS
+from streamparse.aws.options import Options, check_options, for_workers
+from streamparse.aws.places import Regions, to_download, to_keep
+from streamparse.aws.rows.join import Condition, Row, Selection, check_columns, join
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
+_ROWS_IN_A_PACK = 1000
+
+_Pack: TypeAlias = tuple[list[str], bytes]
+"""The columns of some rows of one offer, and those rows, compressed."""
+
+
+def prices(
+    source: sp.Source | None = None,
+    *,
+    service: str | None = None,
+    region: Regions = None,
+    where: Mapping[str, Condition] | None = None,
+    term: str | None = None,
+    columns: Sequence[str] | None = None,
+    **options: Unpack[Options],
+) -> Generator[Row, None, None]:
+    """Yield a flat dict for each price of an offer: its term, its rate and its product.
+
+    `where` maps columns to a value, several values, or a function that says which to keep.
+    `term` is "OnDemand" or "Reserved". With no source, the offer of `service` (AmazonEC2 by
+    default) is downloaded for `region`. All rows have the same columns, or just `columns`.
+    `price` is a `Decimal`; the rest are strings, empty where the offer has no value.
+
+    The products that match are held, at about 300 bytes each, and the rows are not. With an
+    `executor`, each region's rows are held, compressed, until their turn. With several regions and
+    no `columns`, rows wait in a temporary file until every column is known. Options and errors are
+    those of `instance_types`, except that rows are never cached.
+    """
+    check_options(options)
+    if options.get("offline") or options.get("stale_ok"):
+        raise TypeError("the rows of prices are not cached, so offline and stale_ok do not apply")
+    if term is not None and term not in TERM_KINDS:
+        raise unknown("term", term, TERM_KINDS)
+    # An iterator of values must last for more than one region.
+    conditions = {
+        name: list(condition) if isinstance(condition, Iterator) else condition
+        for name, condition in (where or {}).items()
+    }
+    names = (columns,) if isinstance(columns, str) else tuple(columns or ())
+    selection = Selection(conditions, term, names)
+    if source is not None:
+        return join(source, selection._replace(service=service, regions=to_keep(region)), options)
+    return _download(service or EC2, to_download(region), selection, options)
+
+
+def _download(
+    service: str, regions: list[str], selection: Selection, options: Options
+) -> Generator[Row, None, None]:
+    catalog = Catalog(options)
+    urls = [catalog.locate(service, region).url for region in catalog.expand(service, regions)]
+    if len(urls) == 1:
+        yield from join(urls[0], selection, options)
+        return
+    # A small region lacks some attributes, so a column is unknown only if every region lacks it.
+    seen: set[str] = set()
+    if executor := options.get("executor"):
+        packs = _side_by_side(executor, urls, selection, for_workers(options), seen)
+    else:
+        packs = (pack for url in urls for pack in _packed(join(url, selection, options, seen)))
+    with closing(packs):
+        yield from _unpacked(packs) if selection.columns else _with_every_column(packs)
+    check_columns(selection, seen)
+
+
+def _side_by_side(
+    executor: "Executor", urls: list[str], selection: Selection, options: Options, seen: set[str]
+) -> Generator[_Pack, None, None]:
+    waiting = deque(executor.submit(_read_in_worker, url, selection, options) for url in urls)
+    try:
+        while waiting:
+            packs, names = waiting.popleft().result()
+            seen |= names
+            yield from packs
+    finally:
+        for future in waiting:
+            future.cancel()
+
+
+def _read_in_worker(
+    url: str, selection: Selection, options: Options
+) -> tuple[list[_Pack], set[str]]:
+    seen: set[str] = set()
+    return list(_packed(join(url, selection, options, seen))), seen
+
+
+def _with_every_column(packs: Iterable[_Pack]) -> Iterator[Row]:
+    """Regions differ in their attributes, and polars drops a column that the first rows lack."""
+    import marshal
+    from tempfile import TemporaryFile
+
+    blank: Row = {}
+    count = 0
+    with TemporaryFile() as spool:
+        for pack in packs:
+            blank |= dict.fromkeys(pack[0], "")
+            marshal.dump(pack, spool)
+            count += 1
+        spool.seek(0)
+        for row in _unpacked(marshal.load(spool) for _ in range(count)):
+            yield blank | row
+
+
+def _packed(rows: Generator[Row, None, None]) -> Iterator[_Pack]:
+    import pickle
+
+    with closing(rows):
+        while some := list(islice(rows, _ROWS_IN_A_PACK)):
+            yield list(some[0]), zlib.compress(pickle.dumps(some), 1)
+
+
+def _unpacked(packs: Iterable[_Pack]) -> Iterator[Row]:
+    import pickle
+
+    for _, data in packs:
+        yield from pickle.loads(zlib.decompress(data))

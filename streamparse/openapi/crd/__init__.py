@@ -1,0 +1,1 @@
+"""CustomResourceDefinitions: reading them, and checking them as the server does."""

@@ -1,0 +1,1 @@
+"""OpenAPI documents, read as streams and kept outside the heap."""

@@ -1,0 +1,1 @@
+"""What the server publishes for a CRD: definitions, paths and JSON Schemas."""

@@ -1,0 +1,123 @@
+"""Finding and changing the references in an entry of an OpenAPI document, without decoding it."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import TypeAlias
+from urllib.parse import quote, unquote
+
+import msgspec
+
+import streamparse as sp
+from streamparse.openapi.document.entries import Target
+from streamparse.openapi.document.stored import named
+
+# From a reference as a JSON string, quotes included, to what should stand in its place.
+_Change: TypeAlias = Callable[[bytes], bytes]
+
+_REFERENCE = re.compile(rb'("\$ref"(?<!\\"\$ref")\s*:\s*)("[^"\\]*(?:\\.[^"\\]*)*")')
+_POINTER = re.compile(r"(#/(components/[^/]+|[^/]+)/)([^/]+)(.*)", re.DOTALL)
+# A discriminator's mapping may give a schema's name in place of a pointer.
+_SCHEMA_NAME = re.compile(r"[\w.-]+")
+# Under these is the API's own data, in which "$ref" is only a name.
+_SAMPLES = frozenset(("const", "default", "enum", "example", "value"))
+# Under these are names of the author's choosing, so "default" there is no sample.
+_NAMED = frozenset(
+    ("properties", "patternProperties", "dependentSchemas", "definitions", "$defs")
+) | {"responses", "headers", "examples", "links", "callbacks", "encoding"}
+# Text with none of these has its references exactly where it says "$ref".
+_NEEDS_STRUCTURE = (b'"default"', b'"enum"', b'"example', b'"const"', b'"value"')
+_DISCRIMINATOR = b'"discriminator"'
+
+_decode_members = msgspec.json.Decoder(dict[str, sp.Raw]).decode
+_decode_elements = msgspec.json.Decoder(list[sp.Raw]).decode
+
+
+def targets(text: bytes) -> set[Target]:
+    """The entries of the same document that `text` refers to."""
+    literals: set[bytes] = set()
+
+    def note(literal: bytes) -> bytes:
+        literals.add(literal)
+        return literal
+
+    _map(text, note)
+    return {target for literal in literals if (target := _target(literal))}
+
+
+def renamer(new_names: dict[Target, str]) -> Callable[[bytes], bytes]:
+    """A function that points an entry's references at new names, and leaves all else alone."""
+
+    @lru_cache(maxsize=1024)
+    def rename(literal: bytes) -> bytes:
+        target = _target(literal)
+        if target is None or target not in new_names:
+            return literal
+        name = new_names[target]
+        if pointer := _POINTER.match(json.loads(literal)):
+            token = quote(name.replace("~", "~0").replace("/", "~1"), safe="!$&'()*+,;=:@")
+            name = pointer[1] + token + pointer[4]
+        return json.dumps(name).encode()
+
+    return lambda text: _map(text, rename)
+
+
+@lru_cache(maxsize=1024)
+def _target(literal: bytes) -> Target | None:
+    reference = json.loads(literal)
+    if pointer := _POINTER.match(reference):
+        name = unquote(pointer[3]).replace("~1", "/").replace("~0", "~")
+        return tuple(pointer[2].split("/")), name
+    return (("components", "schemas"), reference) if _SCHEMA_NAME.fullmatch(reference) else None
+
+
+def _map(text: bytes, change: _Change, parent: str = "") -> bytes:
+    """Apply `change` to each reference, entering only the parts that a search cannot settle."""
+    if _DISCRIMINATOR not in text:
+        if b'"$ref"' not in text:
+            return text
+        if not any(map(text.__contains__, _NEEDS_STRUCTURE)):
+            pieces = _REFERENCE.split(text)
+            pieces[2::3] = map(change, pieces[2::3])
+            return b"".join(pieces)
+    if text.startswith(b"["):
+        return b"[%b]" % b",".join(_map(element, change) for element in _elements(text))
+    return _map_members(text, partial(_map_member, change, parent))
+
+
+def _map_member(change: _Change, parent: str, name: str, value: bytes) -> bytes:
+    if parent in _NAMED:
+        return _map(value, change)
+    if (name == "$ref" or parent == "mapping") and value.startswith(b'"'):
+        return change(value)
+    if name == "discriminator" or (parent, name) == ("discriminator", "mapping"):
+        return _map_members(value, partial(_map_member, change, name))
+    if name in _SAMPLES or (name == "examples" and value.startswith(b"[")):
+        return value
+    return _map(value, change, name if name in _NAMED else "")
+
+
+def _map_members(text: bytes, convert: Callable[[str, bytes], bytes]) -> bytes:
+    if not text.startswith(b"{"):
+        return text
+    old = _members(text)
+    new = {name: convert(name, value) for name, value in old.items()}
+    if new == old:
+        return text
+    return b"{%b}" % b",".join(map(named, new, new.values()))
+
+
+def _members(text: bytes) -> dict[str, bytes]:
+    try:
+        members = _decode_members(text)
+    except ValueError:  # NaN or a lone surrogate, which our own reader takes
+        members = dict(sp.kvitems(text, "$", type=sp.Raw))
+    return {name: bytes(value) for name, value in members.items()}
+
+
+def _elements(text: bytes) -> list[bytes]:
+    try:
+        return [*map(bytes, _decode_elements(text))]
+    except ValueError:
+        return [*map(bytes, sp.items(text, "$[*]", type=sp.Raw))]

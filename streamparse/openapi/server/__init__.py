@@ -1,0 +1,1 @@
+"""Serving a `Spec` over HTTP, and keeping it up to date."""

@@ -1,0 +1,1 @@
+"""YAML read one object at a time, as Kubernetes understands it."""
