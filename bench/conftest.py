@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from bench.options import allow_bytecode, parse_size
-from bench.scenario import Scenario
+from bench.harness.options import allow_bytecode, parse_size
+from bench.harness.scenario import Scenario
 
 HERE = Path(__file__).parent
 PASSES = ("time", "rss", "heap", "growth")
@@ -73,7 +73,7 @@ def pytest_pycollect_makeitem(collector, obj):
 
 def as_test(scenario, case):
     def test(benchkit, pytestconfig):
-        from bench.runner import Plan, run
+        from bench.harness.runner import Plan, run
 
         options = pytestconfig.option
         peers = frozenset(filter(None, options.bench_peers.split(",")))

@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from bench import offer_peers
 from bench.inputs.offers import Offer, offer_file
+from bench.peers import offers as offer_peers
 from streamparse import aws
 
 _SHOWN = 8

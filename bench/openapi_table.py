@@ -17,8 +17,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from bench import openapi_peers as peers
-from bench.scenario import MiB, scratch
+from bench.harness.scenario import MiB, scratch
+from bench.peers import openapi as peers
 from streamparse import openapi
 from streamparse.benchkit.jobs import Command, Job
 from streamparse.benchkit.passes import memory_passes, time_pass

@@ -14,15 +14,15 @@ from typing import NamedTuple
 
 from isal import igzip
 
+from bench.harness.options import allow_bytecode, parse_size
 from bench.inputs.cache import cached
 from bench.inputs.varied import VARIED, varied_file
-from bench.interfaces import INTERFACES, Input, repeated
-from bench.options import allow_bytecode, parse_size
+from bench.peers.interfaces import INTERFACES, Input, repeated
 from streamparse.benchkit.jobs import Job
 from streamparse.benchkit.passes import time_pass
 from streamparse.benchkit.tables import Table, as_text
 from streamparse.benchkit.units import input_text, ratio_text, time_text
-from tests.loopback import serve
+from tests.servers.loopback import serve
 
 PEERS = ("peer", "orjson")
 

@@ -13,8 +13,8 @@ import pytest
 
 from bench.kube.clients import EVENTS
 from bench.kube.fill import filled
-from tests.apiserver import ApiServer, binaries
-from tests.kube.proxy import proxy_to
+from tests.servers.apiserver import ApiServer, binaries
+from tests.servers.proxy import proxy_to
 
 
 class Figures(NamedTuple):

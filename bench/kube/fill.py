@@ -10,8 +10,8 @@ import requests
 
 from bench.inputs.cache import FOLDER
 from bench.kube import objects
-from tests.apiserver import CRDS, ApiServer
 from tests.kube.objects import crd
+from tests.servers.apiserver import CRDS, ApiServer
 
 PODS, SECRETS, EACH_KIND = 10_000, 1_000, 200
 

@@ -8,8 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import orjson
 
-from tests.kube.scripted import discovery
-from tests.loopback import serve
+from tests.servers.loopback import serve
+from tests.servers.scripted_api import discovery
 
 Events = Callable[[str], Iterable[bytes]]
 """From the version that a watch starts at to the pieces of its body."""

@@ -13,7 +13,7 @@ import orjson
 from bench.kube.replay import replaying
 from streamparse import kube
 from streamparse.benchkit import Leaks, find_leaks
-from tests.apiserver import wait_until
+from tests.servers.apiserver import wait_until
 
 LIVE = 200
 EVENTS_PER_CONNECTION = 1000

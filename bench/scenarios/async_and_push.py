@@ -5,8 +5,8 @@ from functools import partial
 from itertools import chain
 
 import streamparse as sp
-from bench import records
-from bench.scenario import Scenario
+from bench.harness.scenario import Scenario
+from bench.peers import records
 
 CASES = records.cases_of("pods", "geojson", "logs")
 WITHIN_A_FIFTH = 1 / 1.2

@@ -4,9 +4,9 @@ import json
 from functools import partial
 
 import streamparse as sp
+from bench.harness.scenario import Scenario
 from bench.inputs import awkward
-from bench.records import ijson_items
-from bench.scenario import Scenario
+from bench.peers.records import ijson_items
 
 
 def same_for_all(document, size):

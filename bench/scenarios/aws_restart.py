@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from bench.harness.scenario import Scenario
 from bench.inputs.offers import offer_file
-from bench.scenario import Scenario
 from streamparse import aws
 
 REGION = "us-east-1"
@@ -22,7 +22,7 @@ def saved(size):
     from tempfile import TemporaryDirectory
 
     import streamparse as sp
-    from tests.aws.mirror import price_list
+    from tests.servers.price_list import price_list
 
     with price_list() as warm, price_list() as cold, TemporaryDirectory() as folder:
         cache, snapshot = Path(folder, "cache"), Path(folder, "prices.json")

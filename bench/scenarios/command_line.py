@@ -5,10 +5,10 @@ import shutil
 import sys
 from functools import partial
 
+from bench.harness.scenario import MiB, Scenario, scratch
 from bench.inputs.flat import LOGS, ROWS
 from bench.inputs.kubernetes import PODS
 from bench.inputs.offers import offer_file
-from bench.scenario import MiB, Scenario, scratch
 from streamparse.benchkit import Command
 
 STREAMPARSE = [sys.executable, "-m", "streamparse"]

@@ -4,8 +4,8 @@ import hashlib
 import json
 
 import streamparse as sp
+from bench.harness.scenario import MB, MiB, Scenario
 from bench.inputs.kubernetes import PODS
-from bench.scenario import MB, MiB, Scenario
 
 
 def pods_and_cluster(size):

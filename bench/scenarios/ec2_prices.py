@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from bench import offer_peers as peers
+from bench.harness.scenario import MiB, Scenario, scratch
 from bench.inputs.offers import LOCATIONS, offer_file
-from bench.scenario import MiB, Scenario, scratch
+from bench.peers import offers as peers
 from streamparse import aws
 from streamparse.benchkit import Command
 
@@ -35,7 +35,7 @@ def with_cut_ijson(path):
 
 
 def served(size):
-    from tests.loopback import serve
+    from tests.servers.loopback import serve
 
     path = offer_file(size)
     with serve({"/index.json": path}) as server:

@@ -1,6 +1,6 @@
-from bench import offer_peers as peers
+from bench.harness.scenario import MiB, Scenario
 from bench.inputs.offers import offer_file
-from bench.scenario import MiB, Scenario
+from bench.peers import offers as peers
 from streamparse import aws
 
 types = Scenario("ec2-types", "Every EC2 instance type in one region's offer file.", offer_file)

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 import streamparse as sp
+from bench.harness.scenario import MiB, Scenario
 from bench.inputs.awkward import one_huge
-from bench.scenario import MiB, Scenario
 from streamparse.benchkit.units import memory_text
 
 ALONE = "json.loads, text in hand"

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from bench import records
+from bench.harness.scenario import Scenario
 from bench.inputs.flat import ROWS
 from bench.inputs.kubernetes import PODS
-from bench.scenario import Scenario
+from bench.peers import records
 
 
 def ours(file, use_float):

@@ -6,8 +6,8 @@ from functools import partial
 import msgspec
 
 import streamparse as sp
-from bench.records import KINDS, Records, keeping_open, leaves
-from bench.scenario import Scenario
+from bench.harness.scenario import Scenario
+from bench.peers.records import KINDS, Records, keeping_open, leaves
 
 
 def lines_of(kind, size):

@@ -9,7 +9,7 @@ from itertools import islice
 
 import requests
 
-from bench.scenario import MiB, Scenario
+from bench.harness.scenario import MiB, Scenario
 from streamparse import kube
 
 

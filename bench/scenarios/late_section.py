@@ -7,8 +7,8 @@ from functools import partial
 import msgspec
 
 import streamparse as sp
-from bench import records
-from bench.scenario import MiB, Scenario
+from bench.harness.scenario import MiB, Scenario
+from bench.peers import records
 
 late = Scenario(
     "late-section", "One small member at the end of the file.", records.CASES, memory="first"

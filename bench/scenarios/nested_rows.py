@@ -3,9 +3,9 @@
 import json
 
 import streamparse as sp
+from bench.harness.scenario import Scenario
 from bench.inputs.rates import HUGE_PLANS, SMALL_PLANS
-from bench.records import c_ijson, ijson_items
-from bench.scenario import Scenario
+from bench.peers.records import c_ijson, ijson_items
 
 
 def rates_and_codes(rows):

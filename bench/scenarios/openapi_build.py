@@ -1,8 +1,8 @@
 import json
 
-from bench import openapi_peers as peers
+from bench.harness.scenario import MiB, Scenario, scratch
 from bench.inputs.crds import crd_list_file
-from bench.scenario import MiB, Scenario, scratch
+from bench.peers import openapi as peers
 from streamparse import openapi
 
 build = Scenario(

@@ -1,9 +1,9 @@
 import json
 from functools import partial
 
-from bench import openapi_peers as peers
+from bench.harness.scenario import MiB, Scenario, scratch
 from bench.inputs.crds import spec_files
-from bench.scenario import MiB, Scenario, scratch
+from bench.peers import openapi as peers
 from streamparse import openapi
 
 merge = Scenario(

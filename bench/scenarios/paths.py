@@ -3,10 +3,10 @@
 import json
 
 import streamparse as sp
+from bench.harness.scenario import Scenario
 from bench.inputs.flat import ROWS
 from bench.inputs.kubernetes import PODS
-from bench.records import c_ijson, ijson_items
-from bench.scenario import Scenario
+from bench.peers.records import c_ijson, ijson_items
 
 
 def loaded(path):

@@ -5,9 +5,9 @@ from collections import deque
 from functools import partial
 
 import streamparse as sp
+from bench.harness.scenario import MiB, Scenario
 from bench.inputs.awkward import one_huge
-from bench.records import c_ijson
-from bench.scenario import MiB, Scenario
+from bench.peers.records import c_ijson
 
 skip = Scenario(
     "huge-skip",

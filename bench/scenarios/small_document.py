@@ -4,9 +4,9 @@ import json
 from functools import partial
 
 import streamparse as sp
+from bench.harness.scenario import Scenario
 from bench.inputs.flat import LOGS, ROWS
-from bench.records import c_ijson
-from bench.scenario import Scenario
+from bench.peers.records import c_ijson
 
 CALLS = 1000
 

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from bench import records
-from bench.scenario import MiB, Scenario
+from bench.harness.scenario import MiB, Scenario
+from bench.peers import records
 
 typed = Scenario(
     "typed-records",

@@ -5,9 +5,9 @@ from functools import partial
 from itertools import cycle, islice
 
 import streamparse as sp
+from bench.harness.scenario import MiB, Scenario, scratch
 from bench.inputs.flat import LOGS, ROWS
 from bench.inputs.kubernetes import PODS
-from bench.scenario import MiB, Scenario, scratch
 
 DOCUMENTS = [ROWS, LOGS, PODS]
 FLAT = {"flat": True, "budget": {"extra_rss": 4 * MiB}}

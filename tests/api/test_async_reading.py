@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 import streamparse as sp
-from tests.loopback import serve
+from tests.servers.loopback import serve
 
 LIST = b'{"next": "p2", "rows": [{"id": 1}, {"id": 2.50}], "by": {"x": 1}}'
 

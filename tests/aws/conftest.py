@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import pytest
 
 from streamparse._sources import http
-from tests.aws.mirror import price_list
+from tests.servers.price_list import price_list
 
 
 @pytest.fixture(autouse=True)

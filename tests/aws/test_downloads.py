@@ -10,7 +10,7 @@ import requests
 import streamparse as sp
 from streamparse import aws
 from tests.aws.offers import by_place, generated, instance, offer_of
-from tests.loopback import Resource
+from tests.servers.loopback import Resource
 
 REGION = "eu-west-1"
 OFFER, DATA = generated(REGION)

@@ -7,7 +7,7 @@ import pytest
 
 import streamparse as sp
 from bench.inputs.offers import sample
-from bench.offer_peers import load_with_json, rows_of_loaded
+from bench.peers.offers import load_with_json, rows_of_loaded
 from streamparse import aws
 from tests.aws.offers import SAMPLE, generated, instance, offer_of
 

@@ -9,13 +9,13 @@ import sys
 import pytest
 
 from bench.inputs import cache
-from bench.records import KINDS
+from bench.peers.records import KINDS
 from tests.benchkit.running import ROOT, run_pytest
 
 GATED = """
 import json
 from bench.inputs.flat import ROWS
-from bench.scenario import Scenario
+from bench.harness.scenario import Scenario
 
 def loaded(path):
     return json.loads(path.read_bytes())["rows"]

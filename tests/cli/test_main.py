@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.cli.running import printed, read_until, run, started, terminal
-from tests.loopback import serve
+from tests.servers.loopback import serve
 
 
 def test_help_imports_no_command():

@@ -7,7 +7,7 @@ import signal
 import pytest
 
 from tests.cli.running import on_terminal, printed, read_until, run, started
-from tests.loopback import serve
+from tests.servers.loopback import serve
 
 ROWS = '{"rows": [{"id": 1, "name": "a b"}, {"id": 2, "name": "é", "tags": ["x"]}]}'
 LINES = '{"id":1,"name":"a b"}\n{"id":2,"name":"é","tags":["x"]}\n'

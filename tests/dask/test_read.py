@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 import streamparse as sp
 from streamparse.dask import cuts, read
-from tests.loopback import serve
+from tests.servers.loopback import serve
 
 PAGE = Path(__file__).parents[2] / "docs" / "dask.md"
 ROWS = [{"id": number, "note": '"},{"id":' * (number % 3), "é": [number]} for number in range(300)]

@@ -5,11 +5,11 @@ import pytest
 from streamparse import kube
 from streamparse.kube import retry
 from streamparse.kube.stop import Stop
-from tests.apiserver import ApiServer
 from tests.kube.objects import Collection, crd
-from tests.kube.proxy import proxy_to
-from tests.kube.scripted import Script
-from tests.loopback import serve
+from tests.servers.apiserver import ApiServer
+from tests.servers.loopback import serve
+from tests.servers.proxy import proxy_to
+from tests.servers.scripted_api import Script
 
 
 @pytest.fixture(autouse=True)

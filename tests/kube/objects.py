@@ -3,7 +3,7 @@
 import base64
 import random
 
-from tests.apiserver import wait_until
+from tests.servers.apiserver import wait_until
 
 
 def crd(group, kind, *short_names, scope="Namespaced", versions=("v1",)):

@@ -5,9 +5,9 @@ import random
 import pytest
 
 from streamparse import kube
-from tests.apiserver import ApiServer, wait_until
 from tests.kube.objects import Collection, Journal, crd
-from tests.kube.proxy import proxy_to
+from tests.servers.apiserver import ApiServer, wait_until
+from tests.servers.proxy import proxy_to
 
 
 def change_at_random(rng, objects, names, count):

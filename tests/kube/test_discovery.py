@@ -2,7 +2,7 @@ import pytest
 
 from streamparse import kube
 from tests.kube.objects import crd
-from tests.kube.scripted import status
+from tests.servers.scripted_api import status
 
 
 @pytest.mark.parametrize(

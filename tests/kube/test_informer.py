@@ -12,9 +12,9 @@ import pytest
 import streamparse as sp
 from streamparse import kube
 from streamparse.kube.informer import backlog
-from tests.apiserver import CRDS, wait_until
 from tests.kube.objects import Collection, Journal, crd, encoded, noise
-from tests.kube.scripted import bulky, cut, discovery, line, page, status, thing
+from tests.servers.apiserver import CRDS, wait_until
+from tests.servers.scripted_api import bulky, cut, discovery, line, page, status, thing
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 GONE = line("ERROR", {"code": 410})

@@ -10,9 +10,9 @@ import requests
 
 import streamparse as sp
 from streamparse import kube
-from tests.apiserver import ApiServer
 from tests.kube.objects import Collection, encoded, noise
-from tests.kube.scripted import bulky, cut, page, status, thing
+from tests.servers.apiserver import ApiServer
+from tests.servers.scripted_api import bulky, cut, page, status, thing
 
 
 @dataclass

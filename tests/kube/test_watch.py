@@ -8,8 +8,8 @@ import pytest
 
 import streamparse as sp
 from streamparse import kube
-from tests.apiserver import wait_until
-from tests.kube.scripted import cut, line, status, thing
+from tests.servers.apiserver import wait_until
+from tests.servers.scripted_api import cut, line, status, thing
 
 
 class Name(msgspec.Struct):

@@ -8,8 +8,8 @@ import yaml
 from click.testing import CliRunner
 
 from streamparse.cli import main
-from tests.apiserver import wait_until
 from tests.openapi.manifests import crd, document_of, spec_of, text_of, version
+from tests.servers.apiserver import wait_until
 
 KITE, DRUM = crd(), crd("Drum", "music.example.com")
 

@@ -8,10 +8,10 @@ from click.testing import CliRunner
 
 from streamparse import kube, openapi
 from streamparse.cli import main
-from tests.apiserver import CRDS, ApiServer, wait_until
 from tests.openapi import probes
 from tests.openapi.comparing import assert_same, comparable
 from tests.openapi.manifests import STRING, crd, document_of, record, spec_of, text_of, version
+from tests.servers.apiserver import CRDS, ApiServer, wait_until
 
 INSTALLED = [*probes.ACCEPTED, probes.JUDGED]
 # & stands for a space.

@@ -7,9 +7,9 @@ import pytest
 import yaml
 
 from streamparse import openapi
-from tests import loopback
 from tests.openapi import probes
 from tests.openapi.manifests import PRESERVE, STRING, crd, record
+from tests.servers import loopback
 
 KITE, YOYO = crd(), crd("Yoyo", root=record(note=STRING | {"description": "é 😀\nmore"}))
 SERVICE = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "a"}, "spec": {}}

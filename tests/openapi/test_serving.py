@@ -7,8 +7,8 @@ import pytest
 import requests
 
 from streamparse import openapi
-from tests.apiserver import wait_until
 from tests.openapi.manifests import STRING, crd, record, spec_of, text_of, version
+from tests.servers.apiserver import wait_until
 
 KITE, YOYO = crd(names={"shortNames": ["kt"]}), crd("Yoyo")
 TOYS = "toys.example.com/v1"

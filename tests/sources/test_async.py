@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 import streamparse as sp
-from tests.loopback import Resource, serve
+from tests.servers.loopback import Resource, serve
 
 NUMBERS = list(range(50_000))
 BODY = json.dumps(NUMBERS).encode()  # one line, longer than a stream reader allows

@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from tests.loopback import serve
+from tests.servers.loopback import serve
 
 PAGE = Path(__file__).parents[2] / "docs" / "sources.md"
 

@@ -14,7 +14,7 @@ import requests
 import streamparse as sp
 from streamparse._sources import http
 from streamparse._sources.responses import without_credentials
-from tests.loopback import Resource, serve
+from tests.servers.loopback import Resource, serve
 
 NUMBERS = list(range(30_000))
 BODY = json.dumps(NUMBERS).encode()

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 import streamparse as sp
-from tests.loopback import Resource, serve
+from tests.servers.loopback import Resource, serve
 
 
 async def with_httpx(url):

@@ -26,7 +26,7 @@ CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
 def binaries():
     """The folder that holds etcd and kube-apiserver. Skips the test if there is none."""
-    folder = Path(os.environ.get("K8S_BIN") or Path(__file__).parents[1] / ".tools/k8s/bin")
+    folder = Path(os.environ.get("K8S_BIN") or Path(__file__).parents[2] / ".tools/k8s/bin")
     if not all((folder / name).exists() for name in ("etcd", "etcdctl", "kube-apiserver")):
         pytest.skip(f"needs etcd and kube-apiserver: set K8S_BIN, or run `{INSTALL}`")
     return folder.resolve()

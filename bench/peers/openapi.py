@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench.scenario import scratch
+from bench.harness.scenario import scratch
 
 
 def build_with_dicts(manifests):

@@ -3,7 +3,7 @@
 import json
 from contextlib import contextmanager
 
-from tests.loopback import Resource, serve
+from tests.servers.loopback import Resource, serve
 
 
 class Mirror:

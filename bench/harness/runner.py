@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from bench.scenario import MB, Contender, Scenario
+from bench.harness.scenario import MB, Contender, Scenario
 from streamparse.benchkit import OverBudget
 from streamparse.benchkit.figures import SLACK
 from streamparse.benchkit.fixture import Kit, bytes_in

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import orjson
 
 import streamparse as sp
-from bench.records import c_ijson, ijson_items, keeping_open
-from bench.scenario import scratch
+from bench.harness.scenario import scratch
+from bench.peers.records import c_ijson, ijson_items, keeping_open
 from streamparse.benchkit import Command
 from streamparse.benchkit.jobs import finish
 

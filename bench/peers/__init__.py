@@ -1,0 +1,1 @@
+"""The same jobs, as programs that use other libraries do them."""
