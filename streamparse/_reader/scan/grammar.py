@@ -15,6 +15,8 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Raw
 
+from streamparse._reader.scan import messages
+
 Bytes: TypeAlias = bytes | memoryview
 SCALAR = str | int | float | bool | None
 
@@ -81,9 +83,9 @@ def measure(data: bytes, start: int, stop: int) -> int:
         try:
             return len(_skip(view))
         except msgspec.DecodeError as error:
-            reason, _, place = str(error).partition("(byte ")
-        at = int(place[:-1]) if place else len(view)
-        if "trailing characters" in reason:
+            at, is_whole = messages.where_decoding_stopped(error)
+        at = len(view) if at is None else at
+        if is_whole:
             last = first if first == QUOTE else first + 2
             return data.rindex(last, start, start + at - 1) + 1 - start
         if not _MASKED.search(view, max(at - LONGEST_TOKEN, 0), at + LONGEST_TOKEN):
