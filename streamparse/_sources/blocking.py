@@ -12,6 +12,7 @@ from streamparse._sources.compression import SIGNATURE_STARTS, expanded
 from streamparse._sources.files import open_path, read_file
 from streamparse._sources.pieces import CHUNK_SIZE, Piece, split
 from streamparse._sources.responses import is_instance, read_httpx
+from streamparse._support.urls import is_http_url
 
 if TYPE_CHECKING:
     import requests
@@ -50,7 +51,7 @@ def chunks(
             yield from expanded(iter(split(source)), io.BytesIO(source))
         else:
             yield from split(source)
-    elif isinstance(source, str) and source[:8].lower().startswith(("http://", "https://")):
+    elif is_http_url(source):
         from streamparse._sources.http import download
 
         with closing(download(source, session, timeout, retries)) as body:

@@ -1,6 +1,5 @@
 """HTTP bodies, and downloads that outlast failed requests and dropped connections."""
 
-import random
 import re
 import time
 from collections.abc import Generator, Iterator
@@ -15,14 +14,14 @@ from streamparse._sources.responses import (
     READ_AS_SENT,
     content_encoding,
     status_text,
-    without_credentials,
 )
+from streamparse._support.backoff import TRANSIENT_STATUSES, Backoff, retry_after
+from streamparse._support.urls import redact_url
 from streamparse.errors import SourceError, TruncatedError
 
-_PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})
 # Doubled after each failure in a row: the default four retries wait 2 to 4 seconds in all.
-_FIRST_PAUSE = 0.25
-_LONGEST_PAUSE = 30.0
+_FIRST_PAUSE = 0.125
+_LONGEST_PAUSE = 15.0
 # A server that asks for more patience than this is reported: the program would seem to hang.
 _LONGEST_RETRY_AFTER = 300.0
 
@@ -41,7 +40,7 @@ def download(
 ) -> Generator[bytes, None, None]:
     """Yield each byte of one version of a resource once, over as many requests as that takes."""
     progress = _Progress(url)
-    failures = 0
+    backoff = Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
     with nullcontext(session) if session else requests.Session() as client:
         while True:
             try:
@@ -49,18 +48,17 @@ def download(
                     progress.accept(response)
                     for chunk in _body(response):
                         progress.offset += len(chunk)
-                        failures = 0
+                        backoff.reset()
                         yield chunk
                     progress.check_complete()
                     return
             except requests.RequestException as error:
                 if progress.offset and not progress.validator:
                     raise progress.cannot_resume("the server gave no strong validator") from error
-                pause = _pause_before_retry(error, failures)
-                if pause is None or failures >= retries:
+                asked = _asked_wait(error)
+                if asked is None or backoff.failures >= retries:
                     raise
-            failures += 1
-            time.sleep(pause)
+            time.sleep(backoff.next_wait(asked))
 
 
 class _Progress:
@@ -104,11 +102,11 @@ class _Progress:
     def check_complete(self) -> None:
         """A server may answer with less than the range that was asked for."""
         if self.size is not None and self.offset < self.size:
-            raise requests.ConnectionError(f"{without_credentials(self.url)}: the body ended early")
+            raise requests.ConnectionError(f"{redact_url(self.url)}: the body ended early")
 
     def cannot_resume(self, reason: str) -> SourceError:
         return SourceError(
-            f"the download of {without_credentials(self.url)} broke off at byte {self.offset} "
+            f"the download of {redact_url(self.url)} broke off at byte {self.offset} "
             f"and cannot resume: {reason}"
         )
 
@@ -125,20 +123,15 @@ def _strong_validator(response: requests.Response) -> tuple[str, str] | None:
     return None
 
 
-def _pause_before_retry(error: requests.RequestException, failures: int) -> float | None:
-    """Seconds to wait, or None where trying again is of no use."""
-    # Jitter keeps many clients that failed together from returning together.
-    pause = min(_FIRST_PAUSE * 2.0**failures, _LONGEST_PAUSE) * random.uniform(0.5, 1)
+def _asked_wait(error: requests.RequestException) -> float | None:
+    """The seconds that the server wants us to wait, or None where trying again is of no use."""
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        if error.response.status_code not in _PASSING_STATUSES:
-            return None
-        with suppress(urllib3.exceptions.InvalidHeader):
-            asked = error.response.headers.get("Retry-After", "0")
-            pause = max(pause, urllib3.Retry().parse_retry_after(asked))
-        return pause if pause <= _LONGEST_RETRY_AFTER else None
+        asked = retry_after(error.response.headers)
+        is_transient = error.response.status_code in TRANSIENT_STATUSES
+        return asked if is_transient and asked <= _LONGEST_RETRY_AFTER else None
     if isinstance(error, requests.exceptions.SSLError):
         return None
-    return pause if isinstance(error, (requests.ConnectionError, requests.Timeout)) else None
+    return 0 if isinstance(error, (requests.ConnectionError, requests.Timeout)) else None
 
 
 def _get(
@@ -151,9 +144,7 @@ def _get(
         return client.get(url, headers=headers, stream=True, timeout=timeout)
     except requests.RequestException as error:
         # Its message, and those of its causes, quote the URL whole.
-        failure = type(error)(
-            f"{without_credentials(url)}: {_reason(error)}", request=error.request
-        )
+        failure = type(error)(f"{redact_url(url)}: {_reason(error)}", request=error.request)
     raise failure
 
 
@@ -172,12 +163,10 @@ def _body(response: requests.Response) -> Iterator[bytes]:
             yield chunk
             offset += len(chunk)
     except urllib3.exceptions.DecodeError as error:
-        raise SourceError(
-            f"the body of {without_credentials(response.url)} is damaged: {error}"
-        ) from error
+        raise SourceError(f"the body of {redact_url(response.url)} is damaged: {error}") from error
     except urllib3.exceptions.HTTPError as error:
         raise requests.ConnectionError(
-            f"{without_credentials(response.url)}: the body broke off: {_reason(error)}"
+            f"{redact_url(response.url)}: the body broke off: {_reason(error)}"
         ) from error
     # urllib3 does not ask its deflate decoder whether it saw the end.
     if not getattr(getattr(getattr(raw, "_decoder", None), "_obj", None), "eof", True):

@@ -3,10 +3,11 @@
 Whoever holds a response has imported its library, so this module never needs to.
 """
 
-import re
 import sys
 from collections.abc import Iterator
 from typing import Any
+
+from streamparse._support.urls import redact_url
 
 # Bodies that are read as sent. Our own decompression notices a cut that a client's does not,
 # and a Range counts bytes as sent.
@@ -52,15 +53,4 @@ def check_aiohttp(response: Any) -> None:
 
 
 def status_text(url: object, status: int, reason: str) -> str:
-    return f"{without_credentials(str(url))}: HTTP {status} {reason}"
-
-
-def without_credentials(url: str | None) -> str:
-    """A URL without its user, password and query, which is where signed URLs keep theirs."""
-    parts = re.fullmatch(r"(\w+://)([^/?#]*)([^?#]*)(.*)", url or "", re.DOTALL)
-    if not parts:
-        return "the response"
-    scheme, authority, path, query = parts.groups()
-    if ":" in authority and "@" in path + query:
-        return f"{scheme}..."  # What looks like a path may be the rest of a password.
-    return f"{scheme}{authority.rpartition('@')[2]}{path}"
+    return f"{redact_url(url)}: HTTP {status} {reason}"

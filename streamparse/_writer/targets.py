@@ -30,18 +30,21 @@ _DESCRIPTOR = re.compile(r"/dev/std(out|err)|(/dev|/proc/[\w-]+(/task/\d+)?)/fd/
 
 
 @contextmanager
-def open_target(target: Target, *, atomic: bool = True) -> Iterator[IO[bytes]]:
+def open_target(
+    target: Target, *, atomic: bool = True, private: bool = False
+) -> Iterator[IO[bytes]]:
     """Give a binary file that writes to `target`.
 
     A path is compressed by its suffix. Its old contents stay in place until the block ends
-    without an exception, unless `atomic=False`. A binary or text file is left open.
+    without an exception, unless `atomic=False`. With `private=True` only its owner can read
+    it, from its first byte on. A binary or text file is left open.
     """
     if isinstance(target, str | os.PathLike):
         path = os.fsdecode(target)
         if url := re.match(r"\w{2,}://", path):
             raise ValueError(f"cannot write to {url[0]} URLs: pass an open file, or use iterencode")
         with (
-            _replacing(path) if atomic and is_replaceable(path) else open(path, "wb") as file,
+            (_replacing if atomic and is_replaceable(path) else _in_place)(path, private) as file,
             _compressing(file, path) as compressed,
         ):
             yield compressed
@@ -70,8 +73,16 @@ def is_replaceable(path: str) -> bool:
         return bool(os.path.basename(path))
 
 
+def _in_place(path: str, private: bool) -> IO[bytes]:
+    if private and is_replaceable(path):
+        # Whoever has the old file open could go on reading it, whatever its mode becomes.
+        with _replacing(path, private):
+            pass
+    return open(path, "wb")
+
+
 @contextmanager
-def _replacing(path: str) -> Iterator[IO[bytes]]:
+def _replacing(path: str, private: bool) -> Iterator[IO[bytes]]:
     real = os.path.realpath(path)
     folder, name = os.path.split(real)
     exists = os.path.exists(real)
@@ -79,11 +90,11 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
     draft = os.path.join(folder, f".{name[:48]}.{os.urandom(6).hex()}.tmp")
     # Nobody else may open the draft of an existing file before it has that file's permissions.
-    mode = 0o600 if exists else 0o666
+    mode = 0o600 if exists or private else 0o666
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if exists:
-                _copy_access(real, draft)
+                _copy_access(real, draft, private)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -96,7 +107,7 @@ def _replacing(path: str) -> Iterator[IO[bytes]]:
         raise
 
 
-def _copy_access(original: str, draft: str) -> None:
+def _copy_access(original: str, draft: str, private: bool) -> None:
     import shutil
 
     status = os.stat(original)
@@ -105,6 +116,8 @@ def _copy_access(original: str, draft: str) -> None:
         with suppress(OSError):
             os.chown(draft, -1, status.st_gid)
             os.chown(draft, status.st_uid, -1)
+    if private:
+        return
     shutil.copystat(original, draft)  # The mode, and access lists too.
     os.utime(draft)
     if os.stat(draft).st_gid != status.st_gid:

@@ -13,7 +13,6 @@ import requests
 
 import streamparse as sp
 from streamparse._sources import http
-from streamparse._sources.responses import without_credentials
 from tests.servers.loopback import Resource, serve
 
 NUMBERS = list(range(30_000))
@@ -210,7 +209,7 @@ def test_retries_back_off_and_then_give_up(at, server, pauses):
 
 def test_retry_after_is_honoured(at, pauses):
     assert b"".join(sp.chunks(at(Resource(BODY, {"Retry-After": 7}, statuses=[503])))) == BODY
-    assert pauses == [7]
+    assert len(pauses) == 1 and 7 <= pauses[0] < 8
 
 
 def test_a_retry_after_of_hours_is_reported_at_once(at, pauses):
@@ -248,9 +247,3 @@ def test_credentials_appear_in_no_message(fault, at, server, refusing_port):
     with pytest.raises((OSError, sp.Error), match=f"http://127.0.0.1:{port}/a") as caught:
         list(sp.chunks(url))
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
-
-
-@pytest.mark.parametrize("password", ["hun/ter", "hun#ter", "hun?ter", "hun@ter", "h/un?ter"])
-def test_a_password_with_unescaped_marks_is_hidden_too(password):
-    shown = without_credentials(f"https://user:{password}@host/a?key=1")
-    assert shown in ("https://host/a", "https://...")

@@ -30,7 +30,8 @@ def old(tmp_path):
 
 def python(code, *arguments, **options):
     prelude = "import os, sys\nfrom streamparse._writer import dump\n"
-    return subprocess.run([sys.executable, "-c", prelude + code, *arguments], **options)
+    # -B: under a limit on file size, Python would leave cut .pyc files behind.
+    return subprocess.run([sys.executable, "-B", "-c", prelude + code, *arguments], **options)
 
 
 @pytest.mark.parametrize(
@@ -231,3 +232,16 @@ def test_a_group_that_cannot_be_kept_does_not_pass_on_its_rights(tmp_path, monke
     monkeypatch.setattr(os, "chown", refuse)
     dump([], path)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("atomic", [True, False])
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_private_file_is_never_open_to_others(tmp_path, atomic, exists):
+    path = tmp_path / "secrets.json"
+    if exists:
+        path.write_bytes(b"old")
+        path.chmod(0o644)
+    with open_target(path, atomic=atomic, private=True) as file:
+        assert os.fstat(file.fileno()).st_mode & 0o777 == 0o600
+        file.write(b"1")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"1", 0o600)
