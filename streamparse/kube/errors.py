@@ -50,6 +50,14 @@ class Expired(ApiError):
     """410: the server no longer has the history needed to go on. Only a new list helps."""
 
 
+class NotServed(NotFound):
+    """A 404 that names no object: this version of the resource is not served."""
+
+
+class VersionAhead(Expired):
+    """504: the server has not reached our version. It lags, or was restored from a backup."""
+
+
 _BY_STATUS = {401: Unauthorized, 403: Forbidden, 404: NotFound, 410: Expired}
 _ADVICE = {
     401: "; the credentials are missing, wrong or expired",
@@ -57,10 +65,16 @@ _ADVICE = {
 }
 
 
-def refusal(action: str, status: int, reason: str, retry_after: float = 0) -> ApiError:
+def refusal(
+    action: str,
+    status: int,
+    reason: str,
+    retry_after: float = 0,
+    kind: type[ApiError] | None = None,
+) -> ApiError:
     """The error for an answer to `action`, which reads like "list pods in namespace web"."""
     message = f"cannot {action}: {reason.rstrip('.')} (HTTP {status}){_ADVICE.get(status, '')}"
-    return _BY_STATUS.get(status, ApiError)(message, status, retry_after)
+    return (kind or _BY_STATUS.get(status, ApiError))(message, status, retry_after)
 
 
 def causes(error: BaseException | None) -> Iterator[BaseException]:
