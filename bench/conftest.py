@@ -1,17 +1,16 @@
 """Makes each case of each scenario a test, under `--benchmark-only` alone."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from bench.harness.needs import missing, put_tools_on_path
 from bench.harness.options import allow_bytecode, parse_size
 from bench.harness.scenario import Scenario
 
 HERE = Path(__file__).parent
 PASSES = ("time", "rss", "heap", "growth")
-_memory_seen = set()
 
 
 def parse_passes(text):
@@ -23,7 +22,13 @@ def parse_passes(text):
 
 def pytest_addoption(parser):
     add = parser.getgroup("benchkit").addoption
-    add("--bench-size", type=parse_size, default="2MB", help="of each input (default: 2MB)")
+    add("--bench-all", action="store_true", help="run every scenario, not just the five incidents")
+    add(
+        "--bench-size",
+        type=lambda text: text if text == "full" else parse_size(text),
+        help="of each input, or `full` for the size that its targets were set for "
+        "(default: full for the incidents, and 2MB for the rest)",
+    )
     add(
         "--bench-passes",
         type=parse_passes,
@@ -31,12 +36,16 @@ def pytest_addoption(parser):
         help=f"what to measure (default: {','.join(PASSES)})",
     )
     add("--bench-peers", default="", help="the only peers to run, with commas between")
-    add("--bench-all", action="store_true", help="also run the scenarios that are slow to set up")
+
+
+def _benchmarking(config):
+    return config.getoption("benchmark_only", False)
 
 
 def pytest_configure(config):
-    if config.getoption("benchmark_only", False):
+    if _benchmarking(config):
         allow_bytecode()
+        put_tools_on_path()
         # pytest-benchmark's own table would rank unrelated jobs against each other.
         config.option.benchmark_quiet = True
         if config.args_source == pytest.Config.ArgsSource.TESTPATHS:
@@ -49,25 +58,31 @@ def pytest_benchmark_update_machine_info(machine_info):
 
 
 def pytest_collect_file(file_path, parent):
-    is_scenario = file_path.parent == HERE / "scenarios" and file_path.suffix == ".py"
-    wanted = is_scenario and parent.config.getoption("benchmark_only", False)
+    options, session, folder = parent.config.option, parent.session, file_path.parent
+    wanted = folder == HERE / "incidents" or (
+        folder == HERE / "scenarios" and (options.bench_all or session.isinitpath(folder))
+    )
+    is_module = file_path.suffix == ".py" and file_path.stem != "__init__"
     # pytest itself collects a file that is named on the command line.
-    if wanted and file_path.stem != "__init__" and not parent.session.isinitpath(file_path):
+    if _benchmarking(parent.config) and wanted and is_module and not session.isinitpath(file_path):
         return pytest.Module.from_parent(parent, path=file_path)
     return None
 
 
 def pytest_pycollect_makeitem(collector, obj):
-    if not isinstance(obj, Scenario):
+    scenarios = obj if isinstance(obj, list) else [obj]
+    if not scenarios or not all(isinstance(each, Scenario) for each in scenarios):
         return None
-    options = collector.config.option
-    if not options.benchmark_only or not (obj.by_default or options.bench_all):
+    if not _benchmarking(collector.config):
         return []
     return [
         pytest.Function.from_parent(
-            collector, name=f"{obj.name}[{case}]" if case else obj.name, callobj=as_test(obj, case)
+            collector,
+            name=f"{scenario.name}[{case}]" if case else scenario.name,
+            callobj=as_test(scenario, case),
         )
-        for case in obj.cases
+        for scenario in scenarios
+        for case in scenario.cases
     ]
 
 
@@ -75,12 +90,18 @@ def as_test(scenario, case):
     def test(benchkit, pytestconfig):
         from bench.harness.runner import Plan, run
 
+        if absent := missing(scenario.needs):
+            pytest.skip(f"needs {absent}")
         options = pytestconfig.option
         peers = frozenset(filter(None, options.bench_peers.split(",")))
-        plan = Plan(options.bench_size, options.bench_passes, peers, bool(options.bench_report))
-        if scenario.memory == "none" or (scenario.memory == "first" and scenario in _memory_seen):
-            plan = replace(plan, passes=frozenset({"time"}))
-        _memory_seen.add(scenario)
-        run(benchkit, scenario, case, plan)
+        passes = options.bench_passes & passes_allowed(scenario, case)
+        run(benchkit, scenario, case, Plan(options.bench_size, passes, peers, options.bench_rounds))
 
     return test
+
+
+def passes_allowed(scenario, case):
+    is_first = case == next(iter(scenario.cases))
+    if scenario.memory == "none" or (scenario.memory == "first" and not is_first):
+        return {"time"}
+    return {"time", "rss", "growth"} if scenario.memory == "rss" else set(PASSES)

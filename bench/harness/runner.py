@@ -6,74 +6,106 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from bench.harness.scenario import MB, Contender, Scenario
+from bench.harness.needs import missing
+from bench.harness.scenario import FIXED, MB, Contender, Scenario
 from streamparse.benchkit import OverBudget
 from streamparse.benchkit.figures import SLACK
 from streamparse.benchkit.fixture import Kit, bytes_in
 from streamparse.benchkit.jobs import Job
 from streamparse.benchkit.results import Result
 
+SMALL = 2 * MB
+
 
 @dataclass(frozen=True)
 class Plan:
-    size: int
+    size: int | str | None
+    """Bytes, "full" for each scenario's own size, or None: full for an incident, and else small."""
     passes: frozenset[str]
     peers: frozenset[str]
     """The peers to run, or none for all of them."""
-    charts: bool
+    rounds: int | None
+
+    def size_for(self, scenario: Scenario) -> int:
+        asked = self.size or ("full" if scenario.incident else SMALL)
+        if asked == "full" or scenario.size == FIXED:
+            return scenario.size
+        return max(int(asked * scenario.scale), scenario.at_least)
 
 
 def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
-    ours, *peers = scenario.contenders
-    contenders = [ours, *(p for p in peers if p.name in plan.peers or not plan.peers)]
-    size, heap = max(int(plan.size * scenario.scale), scenario.at_least), "heap" in plan.passes
-    result = kit.result
+    result, size = kit.result, plan.size_for(scenario)
+    contenders = _contenders(scenario, plan, result)
     result.about, result.clock = scenario.about, scenario.clock
-    result.targets = {c.name: c.target for c in contenders if c.target}
-    result.mean_targets = {c.name: c.mean_target for c in contenders if c.mean_target}
+    if size == scenario.size:
+        _set_targets(result, scenario, contenders)
+
+    def measure(contender: Contender, value: Any, other_size: int | None = None) -> None:
+        heap = "heap" in plan.passes and _traces_heap(scenario, contender)
+        kit.memory(_job(contender, value), other_size, heap=heap)
 
     with _input(scenario, case, size) as (value, result.size):
-        kit.time([_job(contender, value) for contender in contenders], scenario.answer)
+        kit.time(
+            [_job(contender, value) for contender in contenders],
+            scenario.answer,
+            rounds=plan.rounds or scenario.rounds or (1 if scenario.incident else None),
+            gc_off=[contender.name for contender in contenders if contender.gc_off],
+        )
         if plan.passes == {"time"}:
             return
         contenders = [contender for contender in contenders if not contender.time_only]
         for contender in contenders:
-            kit.memory(_job(contender, value), heap=heap)
+            measure(contender, value)
 
-    if "growth" in plan.passes:
-        for other_size, chosen in _other_sizes(size, contenders, plan.charts).items():
-            with _input(scenario, case, other_size) as (value, actual_size):
-                for contender in chosen if actual_size != result.size else ():
-                    kit.memory(_job(contender, value), actual_size, heap=heap)
+    flat = [contender for contender in contenders if contender.flat and "growth" in plan.passes]
+    if flat:
+        # On a megabyte or so a stream's buffers are not yet full, so a small input is gated
+        # against a larger one.
+        other_size = size * 10 if size < 20 * MB else size // 10
+        with _input(scenario, case, other_size) as (value, actual_size):
+            for contender in flat if actual_size != result.size else ():
+                measure(contender, value, actual_size)
 
     for contender in contenders:
-        _check_gates(result, contender, growth="growth" in plan.passes)
+        _check_gates(result, contender, flat=contender in flat)
+    if result.incident and result.incident.limit:
+        result.memories()[contenders[0].name].assert_within(rss=result.incident.limit)
     if scenario.check:
         scenario.check(result)
 
 
-def _other_sizes(
-    size: int, contenders: list[Contender], charts: bool
-) -> dict[int, list[Contender]]:
-    """Where else to measure whom.
-
-    On a megabyte or so a stream's buffers are not yet full, so a small input is gated against a
-    larger one.
-    """
-    flat = [contender for contender in contenders if contender.flat]
-    small = size < 20 * MB
-    sizes = {
-        size // 10: contenders if charts else [] if small else flat,
-        size * 10: flat if small else [],
-    }
-    return {other: chosen for other, chosen in sizes.items() if chosen}
+def _contenders(scenario: Scenario, plan: Plan, result: Result) -> list[Contender]:
+    ours, *peers = scenario.contenders
+    chosen = [ours]
+    for peer in peers:
+        if plan.peers and peer.name not in plan.peers:
+            continue
+        if absent := missing(peer.needs):
+            result.notes.append(f"{peer.name} is left out, as it needs {absent}.")
+        else:
+            chosen.append(peer)
+    return chosen
 
 
-def _check_gates(result: Result, contender: Contender, growth: bool) -> None:
+def _set_targets(result: Result, scenario: Scenario, contenders: list[Contender]) -> None:
+    result.incident = scenario.incident
+    result.targets = {c.name: c.target for c in contenders if c.target}
+    result.mean_targets = {c.name: c.mean_target for c in contenders if c.mean_target}
+    result.rss_targets = {c.name: c.rss_target for c in contenders if c.rss_target}
+
+
+def _traces_heap(scenario: Scenario, contender: Contender) -> bool:
+    """Tracing is slow at full size, and an incident shows only two flamegraphs."""
+    if not scenario.incident or contender.flat or "heap" in contender.budget:
+        return True
+    return contender.name in (scenario.contenders[0].name, scenario.incident.before)
+
+
+def _check_gates(result: Result, contender: Contender, flat: bool) -> None:
     entry = result.entry(contender.name)
     try:
         entry.memory[result.size].assert_within(**contender.budget)
-        if contender.flat and growth:
+        if flat:
             assert entry.growth, "memory cannot be shown to be flat: the input has only one size"
             entry.growth.assert_flat(SLACK if contender.slack is None else contender.slack)
     except OverBudget as error:

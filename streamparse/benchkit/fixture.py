@@ -2,14 +2,14 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from streamparse.benchkit.figures import Growth, Measurement, Memory, Timing
 from streamparse.benchkit.jobs import Job, finish
 from streamparse.benchkit.leaks import Leaks, find_leaks
-from streamparse.benchkit.passes import Answer, Step, memory_passes, take_turns, time_pass
+from streamparse.benchkit.passes import ROUNDS, Answer, Step, memory_passes, take_turns, time_pass
 from streamparse.benchkit.results import Result
 
 
@@ -20,10 +20,12 @@ class Kit:
     own statistics are those of the first function that the test times.
     """
 
-    def __init__(self, benchmark: Any, result: Result, rounds: int, captures: Path | None) -> None:
+    def __init__(
+        self, benchmark: Any, result: Result, rounds: int | None, captures: Path | None
+    ) -> None:
         self.results = [result]
         self._benchmark = benchmark
-        self._rounds = rounds
+        self._rounds = ROUNDS if rounds is None else rounds
         self._captures = captures
         self._benchmark_used = False
 
@@ -67,11 +69,27 @@ class Kit:
         self.result.notes.append(f"After step {times:,}, {str(leaks).splitlines()[0]}.")
         return leaks
 
-    def time(self, jobs: Sequence[Job], answer: Answer | None = None) -> dict[str, Timing]:
-        """The time pass alone."""
-        timings = time_pass(jobs, answer=answer, rounds=self._rounds, loop=self._loop)
-        for name, timing in timings.items():
-            self.result.entry(name).timing = timing
+    def time(
+        self,
+        jobs: Sequence[Job],
+        answer: Answer | None = None,
+        *,
+        rounds: int | None = None,
+        gc_off: Collection[str] = (),
+    ) -> dict[str, Timing]:
+        """The time pass alone. Jobs named in `gc_off` are also timed with the collector off."""
+        twins = {
+            job.name: job._replace(name=f"{job.name}, GC off", gc_off=True)
+            for job in jobs
+            if job.name in gc_off
+        }
+        timings = time_pass(
+            [*jobs, *twins.values()], answer=answer, rounds=rounds or self._rounds, loop=self._loop
+        )
+        for job in jobs:
+            self.result.entry(job.name).timing = timings[job.name]
+        for name, twin in twins.items():
+            self.result.entry(name).timing_gc_off = timings.pop(twin.name)
         return timings
 
     def memory(self, job: Job, size: int | None = None, *, heap: bool = True) -> Memory:

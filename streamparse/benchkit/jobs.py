@@ -30,6 +30,8 @@ class Job(NamedTuple):
     name: str
     function: Callable[..., Any]
     args: tuple[Any, ...]
+    gc_off: bool = False
+    """Time it with the garbage collector off. It repeats a job whose answer has been checked."""
 
     @classmethod
     def of(cls, function: Callable[..., Any], args: tuple[Any, ...]) -> "Job":

@@ -62,7 +62,7 @@ def time_pass(
         for job in jobs:
             child.call(job.name, probes.keep, job._replace(args=()), ship(job.args))
         if others:
-            _check_answers(child, list(samples), answer)
+            _check_answers(child, [job.name for job in jobs if not job.gc_off], answer)
         else:
             child.call(first, probes.prepare, first)
             child.call(first, probes.time_once)

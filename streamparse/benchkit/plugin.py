@@ -16,9 +16,7 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: Any) -> None:
     group = parser.getgroup("benchkit", "time and peak memory (streamparse.benchkit)")
-    group.addoption(
-        "--bench-rounds", type=int, default=3, metavar="N", help="timed rounds (default: 3)"
-    )
+    group.addoption("--bench-rounds", type=int, metavar="N", help="timed rounds (default: 3)")
     group.addoption(
         "--bench-report",
         type=Path,

@@ -33,6 +33,7 @@ def prepare(name: str) -> None:
     # Spares it what the last contender left, and the scanning of every import.
     gc.collect()
     gc.freeze()
+    (gc.disable if job.gc_off else gc.enable)()
 
 
 def time_once() -> tuple[float, float]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from streamparse.benchkit.figures import Growth, Memory, Timing
+from streamparse.benchkit.incident import Incident
 from streamparse.benchkit.units import input_text
 
 
@@ -13,6 +14,7 @@ class Entry:
     """One contender's figures."""
 
     timing: Timing | None = None
+    timing_gc_off: Timing | None = None
     memory: dict[int, Memory] = field(default_factory=dict)
     """By the size of the input."""
     capture: Path | None = None
@@ -42,6 +44,9 @@ class Result:
     """The least ratio of time hoped for, by contender. A miss is shown, and fails nothing."""
     mean_targets: dict[str, float] = field(default_factory=dict)
     """The same for the geometric mean over the scenario's cases."""
+    rss_targets: dict[str, float] = field(default_factory=dict)
+    """The same for the ratio of peak RSS."""
+    incident: Incident | None = None
     entries: dict[str, Entry] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 

@@ -50,6 +50,9 @@ def result_table(result: Result) -> Table:
                 cells["MB/s"] = f"{result.size / times[name] / 1e6:,.0f}"
             cells["ratio"] = ratio_text(ratios[name])
             cells["target"] = _verdict(ratios[name], result.targets.get(name))
+        if entry.timing_gc_off:
+            gc_off = getattr(entry.timing_gc_off, result.clock)
+            cells["GC off"] = ratio_text(gc_off / next(iter(times.values())))
         if first and (memory := memories.get(name)):
             if memory.peak_heap is not None:
                 cells["heap"] = memory_text(memory.peak_heap)
@@ -57,6 +60,9 @@ def result_table(result: Result) -> Table:
                 cells["heap ratio"] = ratio_text(memory.peak_heap / first.peak_heap)
             cells["RSS"] = memory_text(memory.peak_rss)
             cells["RSS ratio"] = ratio_text(memory.peak_rss / first.peak_rss)
+            cells["RSS target"] = _verdict(
+                memory.peak_rss / first.peak_rss, result.rss_targets.get(name)
+            )
             cells["extra RSS"] = "" if memory.is_command else memory_text(memory.extra_rss)
         if entry.growth:
             cells["growth"] = f"{entry.growth.exponent:z.2f}"
@@ -71,8 +77,8 @@ def result_table(result: Result) -> Table:
 
 _CLOCKS = {"cpu": "CPU", "wall": "wall"}
 _COLUMNS = (
-    *("contender", "CPU", "wall", "noise", "MB/s", "ratio", "target"),
-    *("heap", "heap ratio", "RSS", "RSS ratio", "extra RSS", "growth"),
+    *("contender", "CPU", "wall", "noise", "MB/s", "ratio", "GC off", "target"),
+    *("heap", "heap ratio", "RSS", "RSS ratio", "RSS target", "extra RSS", "growth"),
 )
 
 

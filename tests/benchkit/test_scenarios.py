@@ -37,18 +37,16 @@ def served(size):
     yield size
     print("torn down")
 
-slow = Scenario("slow", "", {"served": served})
+slow = Scenario("slow", "", {"served": served}, size=200_000)
 slow.contender("ours", prepare=str)(len)
 slow.contender("theirs", target=1000)(lambda size: len(str(size)))
-
-optional = Scenario("optional", "", None, by_default=False)
 """
 
 
 @pytest.fixture
 def project(tmp_path):
     """The framework, with no scenarios yet."""
-    ignored = shutil.ignore_patterns("scenarios", "__pycache__")
+    ignored = shutil.ignore_patterns("scenarios", "incidents", "__pycache__")
     shutil.copytree(ROOT / "bench", tmp_path / "bench", ignore=ignored)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
     (tmp_path / "bench" / "scenarios").mkdir()
@@ -58,7 +56,9 @@ def project(tmp_path):
 
 def test_gates_fail_on_memory_and_answers_but_not_on_time(project):
     (project / "bench" / "scenarios" / "gated.py").write_text(GATED)
-    output = run_pytest(project, "--benchmark-only", "--bench-size=200KB", "-s").stdout
+    output = run_pytest(
+        project, "--benchmark-only", "--bench-all", "--bench-size=200KB", "-s"
+    ).stdout
     assert "json.load: peak memory grows with the input" in output
     assert "json.load: peak heap is" in output
     assert "AnswersDiffer: short gave" in output
@@ -74,7 +74,7 @@ def test_the_example_runs_under_benchmark_only_and_not_otherwise(project):
     )
     (project / "bench" / "scenarios" / "names.py").write_text(example)
     assert "no tests ran" in run_pytest(project).stdout
-    output = run_pytest(project, "--benchmark-only", "--bench-size=1MB").stdout
+    output = run_pytest(project, "--benchmark-only", "--bench-all", "--bench-size=1MB").stdout
     assert "names, 1 MB" in output
     assert "1 passed" in output
 

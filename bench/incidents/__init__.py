@@ -1,0 +1,1 @@
+"""The five out-of-memory failures that plain `pytest --benchmark-only` replays."""
