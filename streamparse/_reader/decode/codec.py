@@ -12,53 +12,69 @@ ParseFloat: TypeAlias = Callable[[str], Any] | None
 
 
 class Codec:
-    """Decodes with msgspec, and with the standard library what msgspec refuses."""
+    """Gives plain values: by msgspec, and by the standard library where msgspec refuses.
 
-    def __init__(self, wanted: Any, parse_float: ParseFloat) -> None:
-        self.is_plain = wanted is Any
-        self.is_raw = wanted is Raw
-        self._type = wanted
-        self._parse_float = parse_float
-        self._decode = msgspec.json.Decoder(wanted, float_hook=parse_float).decode
+    Subclasses give other types. A value is made in one of two ways. Alone, `decode` makes it. In
+    a run, msgspec makes it a `type_in_runs`, and then `finish_all`, if there is one, turns a list
+    of those into as many finished values. Either way a misfit is a msgspec.ValidationError.
+    """
+
+    is_plain = True
+    is_raw = False
+    type_in_runs: Any = Any
+    finish_all: Callable[[list[Any]], list[Any]] | None = None
+
+    def __init__(self, parse_float: ParseFloat) -> None:
+        # The fast half of `decode`. It checks the grammar, but not the UTF-8 of what it skips.
+        # It raises ValueError for all faults, and for some valid JSON, such as NaN.
+        self.decode_usual: Callable[[Any], Any] = msgspec.json.Decoder(
+            float_hook=parse_float
+        ).decode
         self._decode_text = json.JSONDecoder(parse_float=parse_float).decode
-        # A Raw is a view that would keep its whole run alive, so such items get their own bytes.
-        self.finish: Callable[[Any], Any] | None = None
-        if self.is_raw:
-            self.finish = Raw.copy
-        elif not self.is_plain:
-            from streamparse._reader.decode import user_types
 
-            user_types.check(wanted)
-            user_types.prepare_names(wanted)
-            if user_types.holds_raw(wanted):
-                self.finish = lambda raw: self._decode(bytes(raw))
-        self.type_in_runs = Raw if self.finish else wanted
+    @property
+    def finish(self) -> Callable[[Any], Any] | None:
+        finish_all = self.finish_all
+        return (lambda value: finish_all([value])[0]) if finish_all else None
 
     def decode(self, data: bytes | memoryview) -> Any:
         """Decode valid JSON. Raises msgspec.ValidationError, or ValueError for a vast integer."""
-        if self.finish:
-            data = bytes(data)
-        if self.is_raw:
-            return Raw(data)
         try:
-            return self._decode(data)
-        except msgspec.ValidationError as error:
-            if not self.is_plain and "out of range" not in str(error):
-                raise
+            return self.decode_usual(data)
         except (msgspec.DecodeError, UnicodeDecodeError):
             pass
-        if self.is_plain:
-            return self.load(data)
-        from streamparse._reader.decode import user_types
-
-        return user_types.convert(bytes(data), self._type, self.load)
+        return self.load(data)
 
     def load(self, data: bytes | memoryview) -> Any:
         """What `json.load` makes of these bytes."""
         return self._decode_text(str(data, "utf-8", "surrogatepass"))
 
 
+class RawCodec(Codec):
+    """Gives each value a copy of its bytes: a view would keep its whole run alive."""
+
+    is_plain = False
+    is_raw = True
+    type_in_runs = Raw
+
+    def __init__(self, parse_float: ParseFloat) -> None:
+        super().__init__(parse_float)
+        self.decode_usual = msgspec.json.Decoder(Raw).decode
+        self.finish_all = lambda raws: list(map(Raw.copy, raws))
+
+    def decode(self, data: bytes | memoryview) -> Any:
+        return Raw(bytes(data))
+
+
 @lru_cache(maxsize=256)
 def codec_for(wanted: Any, parse_float: ParseFloat = None) -> Codec:
-    # msgspec's own floats are the same, and several times as fast.
-    return Codec(Any if wanted is object else wanted, None if parse_float is float else parse_float)
+    """Raises TypeError for a type that JSON cannot be decoded as."""
+    if parse_float is float:  # msgspec's own floats are the same, and several times as fast.
+        parse_float = None
+    if wanted is Any or wanted is object:
+        return Codec(parse_float)
+    if wanted is Raw:
+        return RawCodec(parse_float)
+    from streamparse._reader.decode.user_types import typed_codec
+
+    return typed_codec(wanted, parse_float)

@@ -1,71 +1,94 @@
-"""What the reader must know about a type given as `type=`."""
+"""Decoding to a type that the caller gave as `type=`."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from decimal import Decimal, InvalidOperation
-from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
-from msgspec import inspect
+from msgspec import Raw, inspect
 
-from streamparse._reader.scan import grammar
-from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
+from streamparse._reader.decode.codec import Codec, ParseFloat
+from streamparse._reader.scan import grammar, messages
+from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE, Bytes
+from streamparse._support.type_parts import (
+    alternatives,
+    describe,
+    fields_of,
+    member_types,
+    parts_of,
+)
 
-_type_info = lru_cache(maxsize=256)(inspect.type_info)
+BuildModel: TypeAlias = Callable[[Any, Any], Any]
+"""Makes an instance of a class from plain dicts and lists: msgspec's `dec_hook`."""
 
 
-def check(wanted: Any) -> None:
-    """Raise TypeError now for what msgspec would refuse only once it met a value."""
-    for part in _all_parts(wanted):
+class TypedCodec(Codec):
+    """For a type that msgspec decodes. `build_model` makes the classes in it that msgspec lacks."""
+
+    def __init__(
+        self, wanted: Any, parse_float: ParseFloat, build_model: BuildModel | None = None
+    ) -> None:
+        super().__init__(parse_float)
+        self.is_plain = False
+        self._type, self._build_model = wanted, build_model
+        decoder = msgspec.json.Decoder(wanted, float_hook=parse_float, dec_hook=build_model)
+        self.decode_usual = decoder.decode
+        parts = parts_of(wanted)
+        _prepare_names(parts)
+        # A Raw is a view that would keep its whole run alive, so such items get their own bytes.
+        # And the decoders of runs know nothing of `build_model`.
+        self._needs_own_bytes = bool(build_model) or any(
+            isinstance(part, inspect.RawType) for part in parts
+        )
+        self.type_in_runs = Raw if self._needs_own_bytes else wanted
+        if self._needs_own_bytes:
+            self.finish_all = lambda raws: list(map(self.decode, raws))
+
+    def decode(self, data: Bytes) -> Any:
+        try:
+            return self.decode_usual(bytes(data) if self._needs_own_bytes else data)
+        except msgspec.ValidationError as error:
+            if not messages.is_out_of_range(error):
+                raise
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            pass
+        return self._decode_unusual(bytes(data))
+
+    def _decode_unusual(self, data: bytes) -> Any:
+        """Decode valid JSON that msgspec's parser refuses: NaN, Infinity or a lone surrogate."""
+        try:
+            value = _load(data, [describe(self._type)], self.load)
+            return msgspec.convert(value, self._type, str_keys=True, dec_hook=self._build_model)
+        except UnicodeEncodeError as error:
+            raise msgspec.ValidationError(f"{error.object!r} has a lone surrogate") from None
+        except InvalidOperation:
+            raise msgspec.ValidationError("Number out of range") from None
+
+
+def typed_codec(wanted: Any, parse_float: ParseFloat) -> Codec:
+    """Raises TypeError now for what msgspec would refuse only once it met a value."""
+    codec = TypedCodec(wanted, parse_float)
+    for part in parts_of(wanted):
         if isinstance(part, inspect.CustomType) and part.cls is not object:
             raise TypeError(
                 f"JSON cannot be decoded as {part.cls.__qualname__}; "
                 "use a dataclass, a TypedDict, a msgspec.Struct or a built-in type"
             )
+    return codec
 
 
-def prepare_names(wanted: Any) -> None:
+def _prepare_names(parts: list[inspect.Type]) -> None:
     """Have Python cache the UTF-8 of each field's name.
 
     msgspec 0.23 reads that cache for a dataclass or a TypedDict without filling it, and so would
     silently skip every field whose name is not ASCII.
     """
-    for part in _all_parts(wanted):
-        msgspec.json.encode([field.encode_name for field in getattr(part, "fields", ())])
-
-
-def holds_raw(wanted: Any) -> bool:
-    return any(isinstance(part, inspect.RawType) for part in _all_parts(wanted))
-
-
-def _all_parts(wanted: Any) -> list[inspect.Type]:
-    parts = [_type_info(wanted)]
-    seen = {id(parts[0])}
-    for part in parts:
-        inner = [field.type for field in getattr(part, "fields", ())]
-        inner += [*getattr(part, "types", ()), *getattr(part, "item_types", ())]
-        inner += [getattr(part, n, None) for n in ("type", "item_type", "key_type", "value_type")]
-        for each in inner:
-            if each is not None and id(each) not in seen:
-                seen.add(id(each))
-                parts.append(each)
-    return parts
-
-
-def convert(data: bytes, wanted: Any, load: Callable[[bytes], Any]) -> Any:
-    """Decode valid JSON that msgspec's parser refuses: NaN, Infinity or a lone surrogate."""
-    try:
-        return msgspec.convert(_load(data, [_type_info(wanted)], load), wanted, str_keys=True)
-    except UnicodeEncodeError as error:
-        raise msgspec.ValidationError(f"{error.object!r} has a lone surrogate") from None
-    except InvalidOperation:
-        raise msgspec.ValidationError("Number out of range") from None
+    msgspec.json.encode([field.encode_name for part in parts for field in fields_of(part)])
 
 
 def _load(data: bytes, types: list[inspect.Type], load: Callable[[bytes], Any]) -> Any:
     """As `load`, but a Raw keeps its bytes and a Decimal its digits."""
-    types = list(_alternatives(types))
-    kinds = set(map(type, types))
+    kinds = set(map(type, alternatives(types)))
     if not kinds:  # An unknown field is skipped, so even a vast integer in it is no fault.
         return None
     if inspect.RawType in kinds:
@@ -75,40 +98,13 @@ def _load(data: bytes, types: list[inspect.Type], load: Callable[[bytes], Any]) 
     if data[0] in (OPEN_ARRAY, OPEN_OBJECT):
         parts = [data[start : start + size] for start, size in grammar.split_container(data)]
         if data[0] == OPEN_ARRAY:
-            return [_load(part, _inner(types, index), load) for index, part in enumerate(parts)]
+            return [_load(part, member_types(types, at), load) for at, part in enumerate(parts)]
         members: Iterable[tuple[str, bytes]] = zip(map(load, parts[::2]), parts[1::2], strict=True)
         if inspect.DictType not in kinds:
             # msgspec cannot compare a lone surrogate with the names of fields.
             members = ((name.encode(errors="replace").decode(), part) for name, part in members)
-        return {name: _load(part, _inner(types, name), load) for name, part in members}
+        return {name: _load(part, member_types(types, name), load) for name, part in members}
     if data[0] != QUOTE and data[0] not in b"tfn" and not data.lstrip(b"-").isdigit():
         is_exact = inspect.DecimalType in kinds and inspect.FloatType not in kinds
         return Decimal(data.decode()) if is_exact else float(data)
     return load(data)
-
-
-def _alternatives(types: list[inspect.Type]) -> Iterator[inspect.Type]:
-    for each in types:
-        if isinstance(each, inspect.UnionType):
-            yield from _alternatives(list(each.types))
-        elif isinstance(each, inspect.Metadata):
-            yield from _alternatives([each.type])
-        else:
-            yield each
-
-
-def _inner(types: list[inspect.Type], key: str | int) -> list[inspect.Type]:
-    """The types that the member at `key` may have."""
-    found = []
-    for each in types:
-        fields = getattr(each, "fields", ())
-        if isinstance(key, str):
-            found += [field.type for field in fields if field.encode_name == key]
-            found += [inspect.AnyType()] if getattr(each, "tag_field", None) == key else []
-            found += [each.value_type] if isinstance(each, inspect.DictType) else []
-        else:
-            tag = [inspect.AnyType()] if getattr(each, "tag_field", None) is not None else []
-            in_order = [*tag, *getattr(each, "item_types", [field.type for field in fields])]
-            found += in_order[key : key + 1]
-            found += [each.item_type] if isinstance(each, inspect.CollectionType) else []
-    return found
