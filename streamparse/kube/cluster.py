@@ -1,23 +1,14 @@
 """The way in: one cluster, and the ways of reading it."""
 
-import os
 import threading
 import weakref
 from collections.abc import Callable, Iterable
 from functools import partial
-from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import streamparse as sp
-from streamparse.kube.client.credentials import (
-    SERVICE_ACCOUNT,
-    Credentials,
-    Tls,
-    bearer,
-    in_pod,
-    load_service_account,
-)
-from streamparse.kube.client.transport import Transport
+from streamparse.kube.client.credentials import Credentials
+from streamparse.kube.connecting import RETRIES, TIMEOUT, Connecting
 from streamparse.kube.discovery import Discovery, Resource
 from streamparse.kube.informer import Informer, Informers
 from streamparse.kube.informer.cache import Indexes
@@ -31,14 +22,8 @@ from streamparse.kube.selectors import Selector, field_selector, label_selector
 from streamparse.kube.stop import Stop
 from streamparse.kube.watch import Changes, Watch, current_version
 
-_Path: TypeAlias = str | os.PathLike[str]
 
-# A healthy server answers a list within a minute, and sends a watch a bookmark about as often.
-TIMEOUT = 90.0
-RETRIES = 3
-
-
-class Cluster:
+class Cluster(Connecting):
     """A Kubernetes cluster, for reading. Any number of threads may share one.
 
     A connection is given up after `timeout` seconds of silence. A get or a list is tried again
@@ -49,65 +34,10 @@ class Cluster:
     def __init__(
         self, load: Callable[[], Credentials], *, timeout: float = TIMEOUT, retries: int = RETRIES
     ) -> None:
-        self._transport = Transport(load, timeout, retries)
+        super().__init__(load, timeout=timeout, retries=retries)
         self._discovery = Discovery(self._transport)
         self._followers: weakref.WeakValueDictionary[int, Watch[Any] | Informer[Any]]
         self._followers = weakref.WeakValueDictionary()
-
-    @classmethod
-    def connect(
-        cls,
-        kubeconfig: _Path | None = None,
-        context: str | None = None,
-        *,
-        timeout: float = TIMEOUT,
-        retries: int = RETRIES,
-    ) -> Self:
-        """Use a kubeconfig if one is asked for, else the Pod's account, else `~/.kube/config`."""
-        if in_pod() and not (kubeconfig or context or os.environ.get("KUBECONFIG")):
-            return cls.in_cluster(timeout=timeout, retries=retries)
-        return cls.from_kubeconfig(kubeconfig, context, timeout=timeout, retries=retries)
-
-    @classmethod
-    def in_cluster(
-        cls, folder: _Path = SERVICE_ACCOUNT, *, timeout: float = TIMEOUT, retries: int = RETRIES
-    ) -> Self:
-        """Use the Pod's service account, whose token is reread as it rotates."""
-        return cls(partial(load_service_account, Path(folder)), timeout=timeout, retries=retries)
-
-    @classmethod
-    def from_kubeconfig(
-        cls,
-        path: _Path | None = None,
-        context: str | None = None,
-        *,
-        timeout: float = TIMEOUT,
-        retries: int = RETRIES,
-    ) -> Self:
-        """Use `path`, else those in `KUBECONFIG`, else `~/.kube/config`. Raises `ConfigError`."""
-        from streamparse.kube.client.kubeconfig import (
-            Kubeconfig,  # This brings in the official client.
-        )
-
-        listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
-        names = [path] if path else [name for name in listed.split(os.pathsep) if name]
-        load = Kubeconfig([Path(name).expanduser() for name in names], context)
-        return cls(load, timeout=timeout, retries=retries)
-
-    @classmethod
-    def from_url(
-        cls,
-        url: str,
-        *,
-        token: str | None = None,
-        ca_file: _Path | None = None,
-        timeout: float = TIMEOUT,
-        retries: int = RETRIES,
-    ) -> Self:
-        """Use an address as it is, such as that of `kubectl proxy`."""
-        tls = Tls(Path(ca_file).read_bytes() if ca_file else None)
-        credentials = Credentials(url.rstrip("/"), tls, (bearer(token),) if token else ())
-        return cls(lambda: credentials, timeout=timeout, retries=retries)
 
     @property
     def namespace(self) -> str:
