@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from streamparse.cli.advice import note_command
 from streamparse.cli.failures import reporting_failures
 from streamparse.cli.terminal import note
 
@@ -32,6 +33,14 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{__name__}.{cmd_name}").command
         return command
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name and command:
+            note_command(ctx, command, [name, *rest])
+        return name, command, rest
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

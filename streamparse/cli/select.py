@@ -1,24 +1,18 @@
 """`streamparse select`: the values at a path, from files, URLs or stdin."""
 
 import os
-import re
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, nullcontext
-from decimal import Decimal, InvalidOperation
-from functools import partial
 from typing import Any
 
 import click
-import msgspec
 
 import streamparse as sp
 from streamparse._sources import Source
 from streamparse.cli.failures import Failure
 from streamparse.cli.inputs import is_live, naming_failures, open_source
-from streamparse.cli.output import JSONLines, Output, stream_options
-
-_minify: Callable[[Any], Any] = partial(msgspec.json.format, indent=-1)
-_STRING_OR_SPACE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s++')
+from streamparse.cli.output import Output, stream_options
+from streamparse.cli.output.json_text import minified
 
 
 def _parse_carry(
@@ -46,14 +40,12 @@ def _parse_carry(
     callback=_parse_carry,
     help="Add a field of each value's parents to it, as NAME. May be repeated.",
 )
-@click.option("--missing-ok", is_flag=True, help="Print nothing where PATH leads nowhere.")
 @stream_options
 def command(
     path: str,
     sources: Sequence[str],
     multiple: bool,
     carry: dict[str, str],
-    missing_ok: bool,
     output: Output,
 ) -> None:
     """Print the values that the JSONPath PATH selects, one to a line.
@@ -74,37 +66,27 @@ def command(
             naming = naming_failures(number, name) if len(names) > 1 else nullcontext()
             with open_source(name) as source, naming:
                 yield from _read(
-                    source, path, carry, output, multiple=multiple, missing_ok=missing_ok
+                    source, path, carry, output, multiple=multiple, missing_ok=output.missing_ok
                 )
 
     with closing(batches()) as found:
-        try:
-            output.write_batches(found, live=any(map(is_live, names)))
-        except InvalidOperation:
-            raise Failure("a number's exponent is too large to decode: print it as JSON") from None
+        output.write_batches(found, live=any(map(is_live, names)))
 
 
 def _read(
     source: Source, path: str, carry: dict[str, str], output: Output, **options: Any
 ) -> Iterator[Sequence[Any]]:
     if carry:
-        with sp.rows(source, path, carry=carry, parse_float=Decimal, **options) as rows:
+        with sp.rows(source, path, carry=carry, parse_float=sp.Raw, **options) as rows:
             for batch in rows.batches():
                 yield [_with_carried(value, carried) for value, carried in batch]
-    elif output.count or (output.format in ("json", "jsonl") and not output.raw):
+    elif output.count or not (output.needs_fields or output.raw):
         # Values that are only passed on are not decoded, so their numbers cannot change.
         with sp.items(source, path, type=sp.Raw, **options) as texts:
-            yield from texts.batches() if output.count else map(_one_line_each, texts.batches())
+            yield from texts.batches() if output.count else map(minified, texts.batches())
     else:
-        with sp.items(source, path, parse_float=Decimal, **options) as values:
+        with sp.items(source, path, parse_float=sp.Raw, **options) as values:
             yield from values.batches()
-
-
-def _one_line_each(texts: Sequence[Any]) -> JSONLines:
-    try:
-        return JSONLines(map(_minify, texts))
-    except (ValueError, RecursionError):  # msgspec refuses NaN and lone surrogates.
-        return JSONLines(b"".join(filter(None, _STRING_OR_SPACE.split(text))) for text in texts)
 
 
 def _with_carried(value: Any, carried: dict[str, Any]) -> dict[str, Any]:

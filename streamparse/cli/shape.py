@@ -8,9 +8,10 @@ from collections.abc import Iterator
 import click
 
 from streamparse._api.shape import DEPTH, LARGE_ITEM, MAX_DEPTH, PathShape, shape
+from streamparse._support.aligned import aligned_lines
 from streamparse.cli.inputs import open_source
 from streamparse.cli.output import Output, open_output
-from streamparse.cli.terminal import display_width, safe_line, size_text
+from streamparse.cli.terminal import safe_line, size_text
 
 _LONGEST_LABEL = 48
 
@@ -44,16 +45,9 @@ def command(source: str | None, depth: int, as_json: bool) -> None:
         file.write("".join(safe_line(line) + "\n" for line in lines).encode())
 
 
-def _table(root: PathShape) -> Iterator[str]:
+def _table(root: PathShape) -> list[str]:
     rows = [("path", "type", "count", "bytes", "largest"), *_rows(root, "$", "")]
-    widths = [max(map(display_width, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = [
-            " " * (width - display_width(cell)) for cell, width in zip(row, widths, strict=True)
-        ]
-        left = [cell + gap for cell, gap in zip(row[:2], gaps, strict=False)]
-        right = [gap + cell for cell, gap in zip(row[2:], gaps[2:], strict=True)]
-        yield "  ".join(left + right).rstrip()
+    return aligned_lines(rows, right=(2, 3, 4))
 
 
 def _rows(at: PathShape, label: str, margin: str) -> Iterator[tuple[str, ...]]:

@@ -4,15 +4,15 @@ import os
 import re
 import sys
 import time
-import unicodedata
 from typing import ClassVar
+
+from streamparse.cli.advice import for_a_shell
 
 # C0 and C1 controls, which a terminal obeys, and the marks that reorder a line.
 _OBEYED = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff"
 _IN_A_LINE = re.compile(f"[{_OBEYED}\t\n\r]")
 _IN_LINES = re.compile(f"[{_OBEYED}]|\r(?!\n)")
 _SHORT_ESCAPES = {"\t": r"\t", "\n": r"\n", "\r": r"\r"}
-_LIBRARY_OPTION = re.compile(r"\b(multiple|missing_ok|offline|stale_ok)=True\b")
 
 
 def _escape(found: re.Match[str]) -> str:
@@ -29,23 +29,10 @@ def safe_lines(text: str) -> str:
     return _IN_LINES.sub(_escape, text)
 
 
-def display_width(text: str) -> int:
-    """How many cells of a terminal `text` takes."""
-    if text.isascii():
-        return len(text)
-    return sum(
-        0
-        if unicodedata.combining(character)
-        else 1 + (unicodedata.east_asian_width(character) in "WF")
-        for character in text
-    )
-
-
 def note(message: str) -> None:
-    """Print one line on stderr. Advice that names a function's option names the flag instead."""
-    message = _LIBRARY_OPTION.sub(lambda found: "--" + found[1].replace("_", "-"), message)
+    """Print one line on stderr, with any advice in it as a shell needs it."""
     Progress.erase()
-    line = safe_line(re.sub(r"\s*\n\s*", " ", message.strip()))
+    line = safe_line(re.sub(r"\s*\n\s*", " ", for_a_shell(message).strip()))
     print(f"streamparse: {line}", file=sys.stderr, flush=True)
 
 

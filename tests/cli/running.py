@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import shlex
 import subprocess
 import sys
 import tty
@@ -35,6 +36,12 @@ def printed(*arguments, **options):
     status, out, err = run(*arguments, **options)
     assert (status, err) == (0, "")
     return out
+
+
+def in_shell(script, folder):
+    """What a shell script prints. It must succeed."""
+    script = f'streamparse() {{ {shlex.join(COMMAND)} "$@"; }}\n{script}'
+    return subprocess.check_output(["sh", "-ec", script], cwd=folder, text=True)
 
 
 def read_until(file, ending):

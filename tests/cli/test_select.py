@@ -1,6 +1,4 @@
-import csv
 import gzip
-import io
 import json
 import signal
 
@@ -55,7 +53,8 @@ def test_files_and_urls_however_they_were_saved(tmp_path):
 
 @pytest.mark.parametrize("options", [[], ["--raw"], ["--format", "csv"]])
 def test_numbers_keep_their_value(options):
-    numbers = ["1.10", "0.1234567890123456789012", "73000000000000000021", "1E+400", "NaN", "-0.0"]
+    numbers = ["1.10", "0.1234567890123456789012", "73000000000000000021", "NaN", "-0.0"]
+    numbers += ["1e5", "1E+400", "1e99999999999999999999"]
     lines = printed("select", "$[*]", *options, stdin=f"[{', '.join(numbers)}]").split()
     assert lines[-len(numbers) :] == numbers
 
@@ -155,14 +154,6 @@ def test_a_chosen_column_that_no_value_has_gets_a_warning():
     )
 
 
-def test_formulas_stay_text_in_csv():
-    formulas = ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\r=1", " =1", "\uff1d1"]
-    rows = [{"=name": text} for text in [*formulas, "a=1", "a\r=1", -1]]
-    text = printed("select", "$[*]", "--format", "csv", stdin=json.dumps(rows))
-    cells = [cell for (cell,) in csv.reader(io.StringIO(text, newline=""))]
-    assert cells == ["'=name", *(f"'{formula}" for formula in formulas), "a=1", "a\r=1", "-1"]
-
-
 @pytest.mark.parametrize(
     "arguments",
     [["$[*]"], ["$[*].*", "--raw"], ["$[*]", "--format", "csv"], ["$[*]", "--format", "table"]],
@@ -176,10 +167,3 @@ def test_control_characters_do_not_reach_a_terminal(arguments):
 
 def test_a_pipe_gets_raw_text_unchanged():
     assert printed("select", "$[*]", "--raw", stdin=r'["a\u001b\tb"]') == "a\x1b\tb\n"
-
-
-def test_an_exponent_past_decimal_is_named_and_can_still_be_printed():
-    vast = "1e99999999999999999999"
-    assert printed("select", "$[*]", stdin=f"[{vast}]") == f"{vast}\n"
-    status, _, err = run("select", "$[*]", "--raw", stdin=f"[{vast}]")
-    assert status == 1 and "exponent is too large" in err

@@ -1,0 +1,52 @@
+"""Rows as JSON: one to a line, or in an array."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import IO, Any
+
+import msgspec
+from msgspec import Raw
+
+from streamparse._writer import iterencode
+
+_STRING_OR_SPACE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s++')
+
+
+class JSONLines(list[bytes | Raw]):
+    """A batch of rows that are encoded already, each as JSON on one line."""
+
+
+def minified(texts: Sequence[Raw]) -> JSONLines:
+    """The same JSON texts with no white space between their tokens."""
+    try:
+        return JSONLines([msgspec.json.format(text, indent=-1) for text in texts])
+    except (ValueError, RecursionError):  # msgspec refuses NaN and lone surrogates.
+        return JSONLines(b"".join(filter(None, _STRING_OR_SPACE.split(text))) for text in texts)
+
+
+def json_lines(batch: Sequence[Any]) -> Iterable[bytes]:
+    if isinstance(batch, JSONLines):
+        return (b"\n".join([*batch, b""]),)
+    return iterencode(batch, lines=True, allow_nan=True)
+
+
+def bare_lines(batch: Sequence[Any]) -> Iterator[bytes]:
+    """As `json_lines`, but a string is written as it is, with no quotes."""
+    if isinstance(batch, JSONLines):
+        yield from json_lines(batch)
+        return
+    for is_text, rows in groupby(batch, lambda row: isinstance(row, str)):
+        if is_text:
+            yield ("\n".join(rows) + "\n").encode("utf-8", "backslashreplace")
+        else:
+            yield from json_lines(list(rows))
+
+
+def write_array(batches: Iterable[Sequence[Any]], file: IO[bytes]) -> None:
+    """One row to a line. The bracket is closed only after the last, so a failure shows."""
+    lead = b"[\n"
+    for batch in filter(None, batches):
+        file.write(lead + b"".join(json_lines(batch))[:-1].replace(b"\n", b",\n"))
+        lead = b",\n"
+    file.write(b"[]\n" if lead == b"[\n" else b"\n]\n")
