@@ -124,7 +124,7 @@ def test_a_type_that_cannot_be_decoded_is_refused_before_reading():
         sp.items(b"", "$", type=dict[str, list[range]])
     assert str(caught.value) == (
         "JSON cannot be decoded as range; "
-        "use a dataclass, a TypedDict, a msgspec.Struct or a built-in type"
+        "use a dataclass, a TypedDict, a msgspec.Struct, a pydantic model or a built-in type"
     )
 
 

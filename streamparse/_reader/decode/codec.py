@@ -75,6 +75,6 @@ def codec_for(wanted: Any, parse_float: ParseFloat = None) -> Codec:
         return Codec(parse_float)
     if wanted is Raw:
         return RawCodec(parse_float)
-    from streamparse._reader.decode.user_types import typed_codec
+    from streamparse._reader.decode.choosing import typed_codec
 
     return typed_codec(wanted, parse_float)

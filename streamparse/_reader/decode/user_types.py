@@ -65,18 +65,6 @@ class TypedCodec(Codec):
             raise msgspec.ValidationError("Number out of range") from None
 
 
-def typed_codec(wanted: Any, parse_float: ParseFloat) -> Codec:
-    """Raises TypeError now for what msgspec would refuse only once it met a value."""
-    codec = TypedCodec(wanted, parse_float)
-    for part in parts_of(wanted):
-        if isinstance(part, inspect.CustomType) and part.cls is not object:
-            raise TypeError(
-                f"JSON cannot be decoded as {part.cls.__qualname__}; "
-                "use a dataclass, a TypedDict, a msgspec.Struct or a built-in type"
-            )
-    return codec
-
-
 def _prepare_names(parts: list[inspect.Type]) -> None:
     """Have Python cache the UTF-8 of each field's name.
 
