@@ -1,6 +1,6 @@
 """What can go wrong with the Price List."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import streamparse as sp
 
@@ -18,19 +18,30 @@ class NotCached(sp.Error, LookupError):
 
 
 class OfferWarning(UserWarning):
-    """An offer file has an odd value, or a stale result is in use."""
+    """An offer file has an odd value or lacks some prices, a value in `where` matches nothing, or
+    a result comes from the cache in place of the endpoint."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> SelectionError:
-    """The error for a name that is not one of `known`, with those that may have been meant."""
+    """The error for a name that is not one of `known`."""
+    return SelectionError(f"unknown {what} {name!r}: {hint(name, known)}")
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    """Those of `known` that may have been meant by `name`, or else the first few."""
     from difflib import get_close_matches
 
     spellings = {each.lower(): each for each in sorted(known)}
     near = sorted((each for each in spellings if name.lower() in each), key=len)
     near += get_close_matches(name.lower(), spellings, n=5)
     if near:
-        hint = f"did you mean {', '.join(spellings[each] for each in [*dict.fromkeys(near)][:5])}?"
-    else:
-        more = f" and {len(spellings) - 8} more" if len(spellings) > 8 else ""
-        hint = f"there are {', '.join([*spellings.values()][:8]) or 'none'}{more}"
-    return SelectionError(f"unknown {what} {name!r}: {hint}")
+        return f"did you mean {', '.join(spellings[each] for each in [*dict.fromkeys(near)][:5])}?"
+    more = f" and {len(spellings) - 8} more" if len(spellings) > 8 else ""
+    return f"there are {', '.join([*spellings.values()][:8]) or 'none'}{more}"
+
+
+def missing_prices(unpriced: Collection[str], wanted: int) -> str:
+    return (
+        f"the offer file has no price for {len(unpriced):,} of the {wanted:,} products that were "
+        f"asked for, such as SKU {min(unpriced)}: is it complete?"
+    )

@@ -3,13 +3,15 @@
 import marshal
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
-from itertools import chain, groupby, islice
-from typing import IO, Any, Generic, Self, TypeVar
+from itertools import chain, groupby
+from typing import Any, Generic, Self, TypeVar
 
 import msgspec
 
 import streamparse as sp
+from streamparse._support.spool import DiskQueue
 from streamparse.aws.errors import OfferError
+from streamparse.aws.other_files import SAVINGS_PLANS, describe, keeping_start
 from streamparse.aws.records import BaseProduct
 
 Product = TypeVar("Product", bound=BaseProduct)
@@ -20,20 +22,12 @@ TERM_KINDS = (ON_DEMAND, "Reserved")
 SNAPSHOT_HEADER = "streamparseSnapshot"
 SNAPSHOT_ROWS = {"types": "instanceTypes", "prices": "instancePrices"}
 
-# A path that only another kind of Price List file has, and what to say of that file.
-_OTHER_FILES = {
-    "$.offers.*.offerCode": "the index of all services; an offer file is a currentVersionUrl in it",
-    "$.regions.*.regionCode": "a region index; an offer file is a currentVersionUrl in it",
-    "$.versions.*.offerVersionUrl": "a version index; an offer file is an offerVersionUrl in it",
-}
+_HEADER_FIELDS = ("offerCode", "publicationDate")
 _SMALL_PATHS = {
-    "offerCode": ("$.offerCode", str),
-    "publicationDate": ("$.publicationDate", str),
+    **{name: (f"$.{name}", str) for name in _HEADER_FIELDS},
     **{name: (f"$.{name}", sp.Raw) for name in (SNAPSHOT_HEADER, *SNAPSHOT_ROWS.values())},
-    **{path: (path, sp.Raw) for path in _OTHER_FILES},
 }
-_NO_OFFER = "this is not an AWS offer file: it has no offerCode, and no products of a service"
-_SAVINGS_PLANS = "this is a Savings Plans file, which has another shape than an offer file"
+_NO_OFFER = "this is not an AWS offer file"
 
 
 class OfferReader(Generic[Product, Terms]):
@@ -54,17 +48,21 @@ class OfferReader(Generic[Product, Terms]):
     ) -> None:
         self.header: dict[str, str] = {}
         self.snapshot: dict[str, bytes] = {}
+        self.unpriced: set[str] = set()
+        """The SKUs that were given to `terms` and have had none yet."""
         self._service = service
         self._services_seen: set[str | None] = set()  # until the file has said whose it is
         self._term_kind = term_kind
         self._terms_type = terms_type
+        self._has_products = self._has_terms = False
         self._opened = ExitStack()
-        self._early_terms: IO[bytes] | None = None
+        self._early_terms = self._opened.enter_context(DiskQueue())
         paths: dict[str, Any] = {
             "product": ("$.products.*", product_type),
             **_term_paths(term_kind, terms_type),
             **_SMALL_PATHS,
         }
+        source, self._start = keeping_start(source, self._opened)
         matches = self._opened.enter_context(sp.select(source, paths, missing_ok=True))
         self._runs = _runs(matches.batches())
 
@@ -73,90 +71,83 @@ class OfferReader(Generic[Product, Terms]):
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self._opened.close()
-        if isinstance(error, sp.ValidationError):
-            if error.path[:2] == ("terms", "savingsPlan"):
-                raise OfferError(_SAVINGS_PLANS) from None
-            raise OfferError(f"this is not an AWS offer file: {error}") from error
+        if isinstance(error, sp.ParseError | sp.ValidationError) and (ours := self._explain(error)):
+            raise ours from error
 
     def products(self) -> Iterator[list[Product]]:
         """Yield the products, a list at a time."""
-        found = False
         for run in self._runs:
             first = run[0]
             if first.name == "product":
                 if isinstance(first.path[1], int):
-                    family = first.value.product_family
-                    raise OfferError(_SAVINGS_PLANS if "SavingsPlan" in family else _NO_OFFER)
-                found = True
+                    raise self._refusal(f"{_NO_OFFER}: its products are an array")
+                self._has_products = True
                 if "offerCode" not in self.header:
                     self._services_seen |= {match.value.service() for match in run}
                 yield [match.value for match in run]
             elif first.path[0] != "terms":
                 self._note(first)
-            elif found:
+            elif self._has_products:
                 self._runs = chain([run], self._runs)
                 return
             else:
                 self._set_aside(run)
-        if not found:
-            self.finish()
+        if not self._has_products and not self.snapshot:
+            whose = "this offer file has" if "offerCode" in self.header else f"{_NO_OFFER}: it has"
+            raise self._refusal(f"{whose} no products")
 
     def terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
         """Yield (kind, SKU, terms) for each of `skus` that has any."""
-        wanted = self._terms_set_aside(skus) if self._early_terms else self._later_terms(skus)
-        # A SKU comes once in each kind, so with one kind the last SKU is the end.
-        limit = None if self._term_kind is None and skus else len(skus)
-        return islice(wanted, limit)
+        if not skus:
+            return
+        self.unpriced = set(skus)
+        for found in self._terms_set_aside(skus) if self._early_terms else self._later_terms(skus):
+            self.unpriced -= {sku for _, sku, terms in found if terms}
+            yield from found
+            # A SKU comes once in each kind, so with one kind the last SKU is the end.
+            if self._term_kind and not self.unpriced:
+                return
+        if not self._has_terms:
+            self.finish()
+            raise OfferError("this offer file has products, but no terms to give their prices")
 
     def finish(self) -> None:
         """Make sure whose offer this is, reading on if the header might yet come."""
-        while len(self.header) < 2 and (run := next(self._runs, None)):
+        while len(self.header) < len(_HEADER_FIELDS) and (run := next(self._runs, None)):
             if run[0].path[0] != "terms":
                 self._note(run[0])
         if self.snapshot or "offerCode" in self.header:
             return
         if not (services := set(filter(None, self._services_seen))):
-            raise OfferError(_NO_OFFER)
+            raise OfferError(f"{_NO_OFFER}: it has no offerCode, and no products of a service")
         if self._service and self._service not in services:
             raise self._wrong_service(", ".join(sorted(services)))
 
-    def _wrong_service(self, found: str) -> OfferError:
-        return OfferError(f"this is the offer file of {found}, not of {self._service}")
-
-    def _later_terms(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
+    def _later_terms(self, skus: Collection[str]) -> Iterator[list[tuple[str, str, Terms]]]:
         started = False
         for run in self._runs:
             if run[0].path[0] != "terms":
                 self._note(run[0])
-            elif self._term_kind in (None, kind := run[0].path[1]):
+                continue
+            self._has_terms = True
+            if self._term_kind in (None, kind := run[0].path[1]):
                 started = True
-                yield from [
-                    (kind, sku, each.value) for each in run if (sku := each.path[2]) in skus
-                ]
+                yield [(kind, sku, each.value) for each in run if (sku := each.path[2]) in skus]
             elif started:
                 return
 
     def _set_aside(self, run: list[Any]) -> None:
         kind = run[0].path[1]
         if kind == "savingsPlan":
-            raise OfferError(_SAVINGS_PLANS)
+            raise OfferError(f"this is {SAVINGS_PLANS}")
+        self._has_terms = True
         if self._term_kind in (None, kind):
-            if self._early_terms is None:
-                from tempfile import TemporaryFile
-
-                self._early_terms = self._opened.enter_context(TemporaryFile())  # noqa: SIM115
             encoded = [(each.path[2], msgspec.json.encode(each.value)) for each in run]
-            marshal.dump((kind, encoded), self._early_terms)
+            self._early_terms.put(marshal.dumps((kind, encoded)))
 
-    def _terms_set_aside(self, skus: Collection[str]) -> Iterator[tuple[str, str, Terms]]:
-        assert self._early_terms
-        end = self._early_terms.tell()
-        self._early_terms.seek(0)
-        while self._early_terms.tell() < end:
-            kind, encoded = marshal.load(self._early_terms)
-            for sku, terms in encoded:
-                if sku in skus:
-                    yield kind, sku, self._restore(terms)
+    def _terms_set_aside(self, skus: Collection[str]) -> Iterator[list[tuple[str, str, Terms]]]:
+        for kind, encoded in map(marshal.loads, self._early_terms.drain()):
+            yield [(kind, sku, self._restore(terms)) for sku, terms in encoded if sku in skus]
 
     def _restore(self, terms: bytes) -> Any:
         if self._terms_type is sp.Raw:  # It may hold a NaN, which msgspec would refuse.
@@ -164,14 +155,30 @@ class OfferReader(Generic[Product, Terms]):
         return msgspec.json.decode(terms, type=self._terms_type)
 
     def _note(self, match: sp.Match) -> None:
-        if match.name in _OTHER_FILES:
-            raise OfferError(f"this is {_OTHER_FILES[match.name]}")
         if match.name == "offerCode" and self._service not in (None, match.value):
             raise self._wrong_service(match.value)
-        if match.name in ("offerCode", "publicationDate"):
+        if match.name in _HEADER_FIELDS:
             self.header[match.name] = match.value
         elif match.name != "product":
             self.snapshot[match.name] = bytes(match.value)
+
+    def _wrong_service(self, found: str) -> OfferError:
+        return OfferError(f"this is the offer file of {found}, not of {self._service}")
+
+    def _refusal(self, otherwise: str) -> OfferError:
+        kind = None if self._has_products else describe(self._start())
+        return OfferError(f"this is {kind}" if kind else otherwise)
+
+    def _explain(self, error: sp.ParseError | sp.ValidationError) -> OfferError | None:
+        """What to raise in place of the reader's error, unless the offer is just damaged."""
+        if error.path[:2] == ("terms", "savingsPlan"):
+            return OfferError(f"this is {SAVINGS_PLANS}")
+        if isinstance(error, sp.ValidationError):
+            return self._refusal(f"{_NO_OFFER}: {error}")
+        if isinstance(error, sp.TruncatedError) or error.path:
+            return None
+        # The reader's own words may advise `multiple=True`, which these functions do not take.
+        return self._refusal(f"{_NO_OFFER}, which is one JSON object: see byte {error.offset}")
 
 
 class _Skipped(msgspec.Struct, gc=False):

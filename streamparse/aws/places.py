@@ -1,10 +1,10 @@
 """Which regions are meant: by the caller, by the environment, and in a local file."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import TypeAlias
 
-from streamparse.aws.errors import SelectionError, unknown
+from streamparse.aws.errors import OfferError, SelectionError, unknown
 
 Regions: TypeAlias = str | Iterable[str] | None
 
@@ -45,3 +45,20 @@ def check_found(wanted: Collection[str], found: Collection[str]) -> None:
     for region in sorted(wanted):
         if region not in found:
             raise unknown("region in this source", region, found)
+
+
+def check_downloaded(region: str, counts: Mapping[str | None, int]) -> None:
+    """Refuse a file that a mirror has at the wrong region's path, by its products' region codes.
+
+    A region's file may also have products of its zones, and a stray few of other regions. Old
+    files have no codes, and pass.
+    """
+    known = {code: count for code, count in counts.items() if code}
+    others = {code: n for code, n in known.items() if not f"{code}-".startswith(f"{region}-")}
+    if known and (region not in known or sum(others.values()) * 10 > sum(known.values())):
+        names = sorted(others or known)
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        raise OfferError(
+            f"the endpoint's offer file for {region} has the products of "
+            f"{', '.join(names[:3])}{more}"
+        )

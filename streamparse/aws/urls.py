@@ -3,6 +3,7 @@
 import os
 import re
 
+from streamparse._support.urls import is_http_url
 from streamparse.aws.errors import SelectionError
 from streamparse.aws.places import ALL, default_region, to_download
 
@@ -21,7 +22,7 @@ class Site:
             region = default_region()
         partition = "cn" if region and region.startswith("cn-") else "aws"
         endpoint = endpoint or os.environ.get("STREAMPARSE_AWS_ENDPOINT") or _ENDPOINTS[partition]
-        if not endpoint.lower().startswith(("http://", "https://")):
+        if not is_http_url(endpoint):
             raise SelectionError("the endpoint must be a URL that starts with http:// or https://")
         self.endpoint = endpoint.rstrip("/")
         self.root = f"{self.endpoint}/offers/v1.0/{partition}"

@@ -1,6 +1,7 @@
 """The options that the `ec2` and `aws` commands share."""
 
 import logging
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ import click
 
 from streamparse._support.extras import needs_extra
 from streamparse.cli.inputs import open_source
+from streamparse.cli.terminal import Progress
 
 _Command = Callable[..., Any]
 
@@ -64,8 +66,30 @@ def offer_arguments(
     if workers or scheduler:
         with _dask_executor(workers, scheduler) as executor:
             yield arguments | {"executor": executor}
+    elif source is None:
+        with _download_progress() as report:
+            yield arguments | {"on_progress": report}
     else:
         yield arguments | {"opener": open_source}
+
+
+@contextmanager
+def _download_progress() -> Iterator[Callable[[int], None] | None]:
+    if not sys.stderr.isatty():
+        yield None
+        return
+    progress, total, last = Progress(None), 0, 0
+
+    def report(done: int) -> None:
+        nonlocal total, last
+        total += done - last if done > last else done  # Each region's count starts again.
+        last = done
+        progress.update(total)
+
+    try:
+        yield report
+    finally:
+        Progress.erase()
 
 
 @contextmanager

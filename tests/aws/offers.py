@@ -45,10 +45,13 @@ def instance(sku="A", price="0.5", **changes):
     return product, {f"{sku}.T": {"priceDimensions": {f"{sku}.T.R": rate}}}
 
 
-def offer_of(*instances):
+def offer_of(*instances, **header):
+    """An instance whose terms are None has none."""
+    terms = {product["sku"]: terms for product, terms in instances if terms is not None}
     return json.dumps(
         {
+            **header,
             "products": {product["sku"]: product for product, _ in instances},
-            "terms": {"OnDemand": {product["sku"]: terms for product, terms in instances}},
+            "terms": {"OnDemand": terms},
         }
     ).encode()

@@ -254,8 +254,10 @@ def test_the_session_is_used_and_a_password_is_not_stored(mirror, cached):
 
 @pytest.mark.parametrize("executor", [None, ThreadPoolExecutor(2)])
 def test_an_attribute_that_only_a_later_region_has(executor, mirror):
-    mirror.publish("af-south-1", offer_of(*(instance(f"A{n}") for n in range(150))))
-    mirror.publish("us-east-1", offer_of(instance("Z", gpuMemory="24 GB")))
+    mirror.publish(
+        "af-south-1", offer_of(*(instance(f"A{n}", regionCode="af-south-1") for n in range(150)))
+    )
+    mirror.publish("us-east-1", offer_of(instance("Z", regionCode="us-east-1", gpuMemory="24 GB")))
 
     def frame(**options):
         return polars.DataFrame(aws.prices(region="all", executor=executor, **options))

@@ -309,3 +309,15 @@ def test_terms_may_hold_whatever_json_load_reads(odd, sections):
     offer = json.loads(offer_of((product, terms)))
     data = json.dumps({name: offer[name] for name in sections}).encode()
     assert [row.price for row in aws.on_demand_prices(data)] == [Decimal("0.5")]
+
+
+@pytest.mark.parametrize(
+    ("name", "gpu"),
+    [
+        *((name, 0) for name in ("inf1.xlarge", "inf2.8xlarge", "trn1n.32xlarge", "trn2.48xlarge")),
+        *((name, 0) for name in ("dl2q.24xlarge", "f1.2xlarge", "vt1.3xlarge")),
+        *((name, 4) for name in ("g5.12xlarge", "p3.8xlarge")),
+    ],
+)
+def test_other_accelerators_are_not_gpus(name, gpu):
+    assert aws.instance_types(offer_of(instance(instanceType=name, gpu="4")))[name].gpu == gpu

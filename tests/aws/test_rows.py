@@ -25,6 +25,7 @@ ROW_COUNTS = {
 }
 
 
+@pytest.mark.filterwarnings("ignore:the offer file has no price for 7 of the 7")
 @pytest.mark.parametrize("name", ROW_COUNTS)
 def test_a_real_offer_gives_the_rows_of_a_plain_join(name, real):
     rows = list(aws.prices(real(name)))
@@ -64,7 +65,12 @@ def test_a_real_savings_plan_is_refused_by_name(real):
         ({"where": {"price": lambda price: price > 1}}, lambda row: row["price"] > 1),
         ({"where": {"product_family": "Storage"}}, lambda row: row["unit"] == "GB-Mo"),
         (
-            {"where": {"instanceType": ["m6i.large", "x"], "purchase_option": "No Upfront"}},
+            {
+                "where": {
+                    "instanceType": ["m6i.large", "m6g.large"],
+                    "purchase_option": "No Upfront",
+                }
+            },
             lambda row: row["purchase_option"] == "No Upfront",
         ),
     ],
@@ -142,3 +148,24 @@ def test_a_mistyped_term_in_where_is_not_an_empty_result():
 def test_a_price_condition_must_be_a_number(price):
     with pytest.raises(aws.SelectionError, match=f"a price is a number.*'{price}'"):
         list(aws.prices(SAMPLE, where={"price": price}))
+
+
+@pytest.mark.parametrize(
+    ("where", "warning", "has_rows"),
+    [
+        ({"operatingSystem": "linux"}, "operatingSystem=linux: did you mean Linux", False),
+        ({"vcpu": 2, "tenancy": "shared"}, "tenancy=shared: did you mean Shared", False),
+        ({"instanceType": ["m6i.large", "m6g.larg"]}, "=m6g.larg: did you mean m6g.large", True),
+        ({"purchase_option": "NoUpfront"}, "=NoUpfront: did you mean No Upfront", False),
+        ({"product_family": "Disk", "unit": "Hrs"}, "product_family=Disk: there are ", False),
+    ],
+)
+def test_a_value_that_nothing_has_gives_a_warning(where, warning, has_rows):
+    with pytest.warns(aws.OfferWarning, match=warning) as caught:
+        assert bool(list(aws.prices(SAMPLE, where=where))) == has_rows
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_that_exist_but_not_together_give_no_warning():
+    assert list(aws.prices(SAMPLE, where={"instanceType": "m6i.large", "vcpu": 8})) == []

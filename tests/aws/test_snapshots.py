@@ -47,7 +47,9 @@ def test_version_1_of_prices_still_opens():
 
 
 @pytest.mark.parametrize("make", [aws.types_snapshot, aws.prices_snapshot])
-@pytest.mark.parametrize("source", [SAMPLE, b'{"offerCode": "AmazonEC2"}'], ids=["some", "none"])
+@pytest.mark.parametrize(
+    "source", [SAMPLE, offer_of(instance(instanceType=None))], ids=["some", "none"]
+)
 def test_a_snapshot_reads_back_equal(make, source):
     snapshot = make(source)
     data = saved(snapshot)

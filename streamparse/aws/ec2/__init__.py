@@ -28,10 +28,12 @@ def instance_types(
     - `endpoint`: a mirror's URL, by default STREAMPARSE_AWS_ENDPOINT.
     - `session`: the `requests.Session` to use.
     - `opener`: takes an offer's path or URL, and returns a context manager that gives a source.
+    - `on_progress`: called during each download, with the number of bytes so far.
     - `executor`: a `concurrent.futures.Executor`, such as Dask's, to read regions side by side.
 
-    Raises `OfferError` for a source of another kind, `SelectionError` for a missing or unknown
-    region, `NotCached`, and the errors of `sp.items`. An odd value gives an `OfferWarning`.
+    Raises `OfferError` for a source of another kind or with no products or prices,
+    `SelectionError` for a missing or unknown region, `NotCached`, and the errors of `sp.items`.
+    An odd value, or a file that lacks some of the prices, gives an `OfferWarning`.
     """
     return {row.name: row for row in _answer(Question("types"), source, region, options).rows}
 
@@ -79,7 +81,7 @@ def _answer(
     if source is None:
         snapshot = download(question, region, options)
     else:
-        snapshot = read(question, source, to_keep(region), options)
+        snapshot = read(question, source, to_keep(region), options).snapshot
     for note in snapshot.warnings:
         warnings.warn(note, OfferWarning, stacklevel=3)
     return snapshot

@@ -1,7 +1,7 @@
 """On-demand prices: the one SKU, of a hundred for each type, that is the ordinary instance."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -12,7 +12,7 @@ import msgspec
 
 import streamparse as sp
 from streamparse.aws.ec2.products import Attributes, Product
-from streamparse.aws.errors import OfferError, unknown
+from streamparse.aws.errors import OfferError, missing_prices, unknown
 from streamparse.aws.offer import OfferReader
 from streamparse.aws.records import Rate, Term, by_key, price_of
 
@@ -57,7 +57,8 @@ def read_prices(
     os: str,
     tenancy: str,
     notes: list[str],
-) -> list[InstancePrice]:
+) -> tuple[list[InstancePrice], bool]:
+    """The prices, and whether the file had one for each instance."""
     places: dict[str, Any] = {}
     systems: set[str | None] = set(_SYSTEMS)
     for products in lists:
@@ -72,22 +73,35 @@ def read_prices(
                 places[product.sku] = [name and intern(name) for name in names]
     if os not in systems and not offer.snapshot:
         raise unknown("os", os, filter(None, systems))
-    prices = [
-        InstancePrice(name, region, location, price, intern(currency), sku)
-        for _, sku, terms in offer.terms(places)
-        for name, region, location in [places[sku]]
-        for term in by_key(_hourly_terms(sku, terms))
-        for rate_code, tier in term.tiers()
-        if tier.unit == "Hrs"
-        for currency, amount in sorted(tier.price_per_unit.items())
-        # Zero is what an instance that is billed through its host shows. Nothing is free.
-        if (price := price_of(amount, rate_code))
-    ]
+    prices: list[InstancePrice] = []
+    unpriced = set(places)
+    for _, sku, text in offer.terms(places):
+        name, region, location = places[sku]
+        terms = _decoded_terms(sku, text)
+        if any(term.price_dimensions for term in terms.values()):
+            unpriced.discard(sku)
+        prices += (
+            InstancePrice(name, region, location, price, intern(currency), sku)
+            for currency, price in _hourly_prices(terms)
+            if price  # Zero is what an instance that is billed through its host shows.
+        )
+    if unpriced:
+        if len(unpriced) == len(places):
+            raise OfferError(missing_prices(unpriced, len(places)))
+        notes.append(missing_prices(unpriced, len(places)))
     _note_twins(prices, notes)
-    return in_order(prices)
+    return in_order(prices), not unpriced
 
 
-def _hourly_terms(sku: str, text: sp.Raw) -> _HourlyTerms:
+def _hourly_prices(terms: _HourlyTerms) -> Iterator[tuple[str, Decimal]]:
+    for term in by_key(terms):
+        for rate_code, tier in term.tiers():
+            if tier.unit == "Hrs":
+                for currency, amount in sorted(tier.price_per_unit.items()):
+                    yield currency, price_of(amount, rate_code)
+
+
+def _decoded_terms(sku: str, text: sp.Raw) -> _HourlyTerms:
     """Only one SKU in a hundred is wanted, so the others' terms are never decoded."""
     with suppress(ValueError):  # The reader takes what msgspec refuses, but costs more a call.
         return _decode_terms(text)

@@ -1,5 +1,6 @@
 """The products of an EC2 offer file that are instances, with the attributes that we use."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
@@ -43,14 +44,13 @@ AnyProduct = TypeVar("AnyProduct", bound=Product)
 
 
 def product_lists(
-    offer: OfferReader[AnyProduct, Any], regions: frozenset[str], found: set[str]
+    offer: OfferReader[AnyProduct, Any], regions: frozenset[str], found: Counter[str | None]
 ) -> Iterator[list[AnyProduct]]:
-    """Yield lists of the products in `regions`, or in all for none. Adds each region to `found`."""
+    """Yield lists of the products in `regions`, or in all for none. Counts them in `found`."""
     for products in offer.products():
-        codes = {product.attributes.region_code for product in products}
-        found.update(filter(None, codes))
+        found.update([product.attributes.region_code for product in products])
         if regions:
             products = [each for each in products if each.attributes.region_code in regions]
         yield products
     if not offer.snapshot:
-        check_found(regions, found)
+        check_found(regions, set(filter(None, found)))

@@ -10,7 +10,7 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 import msgspec
 
 from streamparse.aws.ec2.prices import InstancePrice
-from streamparse.aws.ec2.types import InstanceType
+from streamparse.aws.ec2.types import InstanceType, has_other_accelerator
 from streamparse.aws.errors import OfferError, SelectionError
 from streamparse.aws.offer import SNAPSHOT_HEADER, SNAPSHOT_ROWS
 from streamparse.aws.places import check_found
@@ -44,7 +44,9 @@ class Snapshot(Generic[Row]):
 
     def document(self) -> dict[str, Any]:
         """The value to give `sp.dump`. What it writes is a source for the same question."""
-        header = _Header(VERSION, self.publication_date, self.regions, self.os, self.tenancy)
+        header = _Header(
+            VERSION, self.publication_date, self.regions, self.os, self.tenancy, self.warnings
+        )
         rows = SNAPSHOT_ROWS["types" if self.os is None else "prices"]
         return {SNAPSHOT_HEADER: msgspec.to_builtins(header), rows: self.rows}
 
@@ -58,6 +60,7 @@ class _Header(_Version, rename="camel", omit_defaults=True):
     regions: list[str]
     os: str | None = None
     tenancy: str | None = None
+    warnings: list[str] = []  # Or the snapshot of an incomplete file would pass for whole.
 
 
 def read_snapshot(
@@ -84,8 +87,18 @@ def read_snapshot(
             f"not for {question.os!r} and {question.tenancy!r}"
         )
     rows = _decode(parts[SNAPSHOT_ROWS[question.kind]], _ROW_LISTS[question.kind])
-    snapshot = Snapshot(rows, header.publication_date, header.regions, header.os, header.tenancy)
-    return _narrowed(snapshot, regions) if regions else snapshot
+    snapshot = Snapshot(
+        rows, header.publication_date, header.regions, header.os, header.tenancy, header.warnings
+    )
+    return up_to_date(_narrowed(snapshot, regions) if regions else snapshot)
+
+
+def up_to_date(stored: Snapshot[Any]) -> Snapshot[Any]:
+    """A stored result by today's rules. Version 0.1.0 counted other accelerators as GPUs."""
+    if stored.os is not None:
+        return stored
+    rows = [replace(row, gpu=0) if has_other_accelerator(row.name) else row for row in stored.rows]
+    return replace(stored, rows=rows)
 
 
 def _narrowed(snapshot: Snapshot[Any], regions: frozenset[str]) -> Snapshot[Any]:

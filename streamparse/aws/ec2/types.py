@@ -16,6 +16,8 @@ _FRACTION = re.compile(r"0\.[0-9]+")
 # processorArchitecture says "64-bit" of both.
 _ARM = re.compile(r"Graviton|Apple M|Grace")
 _X86 = re.compile(r"Intel|AMD")
+# Inferentia, Trainium, Qualcomm's AI 100, FPGAs and video cards. AWS may count them under `gpu`.
+_OTHER_ACCELERATOR = re.compile(r"(?:inf|trn|f|vt)[0-9]|dl2q")
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,9 +106,13 @@ def _parse(
         name,
         read("vcpu", vcpu, _count, None),
         read("memory", memory, _mebibytes, None),
-        read("gpu", gpu, _gpus, 0),
+        0 if has_other_accelerator(name) else read("gpu", gpu, _gpus, 0),
         _architecture(processor or ""),
     )
+
+
+def has_other_accelerator(name: str) -> bool:
+    return _OTHER_ACCELERATOR.match(name) is not None
 
 
 def _count(text: str) -> int | None:

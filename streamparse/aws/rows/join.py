@@ -1,46 +1,32 @@
 """Joining the price dimensions of any service's offer to their products, as flat rows."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from decimal import Decimal, InvalidOperation
-from itertools import chain, count
-from typing import Any, NamedTuple, TypeAlias
+from collections import Counter, defaultdict
+from collections.abc import Callable, Generator, Iterator
+from functools import partial
+from itertools import count
+from typing import Any, TypeAlias
 
 import msgspec
 
 import streamparse as sp
-from streamparse.aws.errors import OfferError, SelectionError, unknown
-from streamparse.aws.offer import TERM_KINDS, OfferReader
-from streamparse.aws.options import Options, opened
-from streamparse.aws.places import check_found
+from streamparse.aws.errors import OfferError, missing_prices
+from streamparse.aws.offer import ON_DEMAND, OfferReader
+from streamparse.aws.opening import OpenedOffer
+from streamparse.aws.options import Options
+from streamparse.aws.places import check_downloaded, check_found
 from streamparse.aws.records import BaseProduct, Rate, Term, by_key, price_of
+from streamparse.aws.rows.columns import (
+    COLUMNS,
+    PRICE_COLUMNS,
+    PRODUCT_COLUMNS,
+    TERM_ATTRIBUTES,
+    attribute_of,
+    column_of,
+)
+from streamparse.aws.rows.selection import Findings, OneOf, Selection, Test
 
 Row: TypeAlias = dict[str, Any]
-Condition: TypeAlias = str | int | Decimal | Iterable[str | int | Decimal] | Callable[[Any], object]
-_Tests: TypeAlias = list[tuple[str, Callable[[Any], object]]]
-
-_TERM_ATTRIBUTES = {
-    "LeaseContractLength": "lease_contract_length",
-    "OfferingClass": "offering_class",
-    "PurchaseOption": "purchase_option",
-}
-_PRODUCT_COLUMNS = ("sku", "product_family")
-_PRICE_COLUMNS = (
-    *("term", "price", "currency", "unit", "begin_range", "end_range"),
-    *_TERM_ATTRIBUTES.values(),
-    "other_term_attributes",
-    *("price_description", "effective_date", "offer_term_code", "rate_code", "applies_to"),
-)
-_COLUMNS = (*_PRODUCT_COLUMNS, *_PRICE_COLUMNS)
-
-
-class Selection(NamedTuple):
-    where: Mapping[str, Condition]
-    term: str | None
-    columns: tuple[str, ...]  # empty for all
-    service: str | None = None
-    regions: frozenset[str] = frozenset()
 
 
 class _Product(BaseProduct):
@@ -62,6 +48,9 @@ class _Term(Term[_Rate]):
     term_attributes: dict[str, str] = msgspec.field(default_factory=dict)
 
 
+_Terms = dict[str, _Term]
+
+
 class _Products:
     """Products by SKU, at four bytes an attribute: a few thousand values make up all of them."""
 
@@ -78,12 +67,12 @@ class _Products:
     def unpacker(self) -> Callable[[str], Row]:
         """End the adding. The function returned makes a SKU's row, with every column in it."""
         values: list[Any] = [
-            ("product_family", *map(_column, value)) if isinstance(value, tuple) else value
+            ("product_family", *map(column_of, value)) if isinstance(value, tuple) else value
             for value in self._codes
         ]
         self._codes.clear()
         names = {name for value in values if isinstance(value, tuple) for name in value}
-        blank = dict.fromkeys((*_COLUMNS, *sorted(names)), "")
+        blank = dict.fromkeys((*COLUMNS, *sorted(names)), "")
 
         def unpack(sku: str) -> Row:
             decoded = map(values.__getitem__, memoryview(self.packed[sku]).cast("I"))
@@ -96,74 +85,75 @@ class _Products:
 
 
 def join(
-    source: sp.Source, selection: Selection, options: Options, seen: set[str] | None = None
+    source: sp.Source, selection: Selection, options: Options, findings: Findings
 ) -> Generator[Row, None, None]:
-    """Yield the rows of one offer.
-
-    For one offer of several, `seen` gathers the attribute names for a later `check_columns`.
-    """
-    tests = [(name, _test(name, condition)) for name, condition in selection.where.items()]
-    price_tests = [test for test in tests if test[0] in _PRICE_COLUMNS]
-    product_tests = [test for test in tests if test[0] not in _PRICE_COLUMNS]
+    """Yield the rows of one offer. What the caller should warn of goes to `findings`."""
+    tests = {name: findings.test(name, condition) for name, condition in selection.where.items()}
+    price_tests = [test for test in tests.items() if test[0] in PRICE_COLUMNS]
+    product_tests = [test for test in tests.items() if test[0] not in PRICE_COLUMNS]
     service, kind = selection.service, selection.term
     with (
-        opened(source, options) as stream,
-        OfferReader(stream, _Product, dict[str, _Term], service=service, term_kind=kind) as offer,
+        OpenedOffer(source, options) as opened,
+        OfferReader(opened.source, _Product, _Terms, service=service, term_kind=kind) as offer,
     ):
         products = _Products()
-        names = set() if seen is None else seen
-        for product in _matching(offer, product_tests, selection, names):
+        for product in _matching(offer, product_tests, selection, findings.attributes):
             products.add(product)
-        if seen is None:
-            check_columns(selection, names)
+        if selection.is_only_offer:
+            findings.check_columns(selection)
         unpack = products.unpacker()
         for kind, sku, terms in offer.terms(products.packed):
             rows = _rows(unpack(sku), kind, terms)
             if price_tests:
-                rows = [row for row in rows if all(test(row[name]) for name, test in price_tests)]
+                rows = [row for row in rows if _passes(price_tests, row.__getitem__)]
             if selection.columns:
                 rows = [{name: row.get(name, "") for name in selection.columns} for row in rows]
             yield from rows
         offer.finish()
-
-
-def check_columns(selection: Selection, attributes: set[str]) -> None:
-    """A mistyped column must not pass for one that is empty."""
-    known = {*_COLUMNS, *map(_column, attributes)}
-    if attributes and (unseen := {*selection.where, *selection.columns} - known):
-        raise unknown("column", min(unseen), known)
+    # Most products cannot be reserved, but each has some price.
+    if offer.unpriced and selection.term in (None, ON_DEMAND):
+        note = missing_prices(offer.unpriced, len(products.packed))
+        is_empty = selection.term is None and len(offer.unpriced) == len(products.packed)
+        if selection.downloaded_for and is_empty:
+            raise OfferError(note)
+        findings.notes.append(note)
 
 
 def _matching(
-    offer: OfferReader[_Product, Any], tests: _Tests, selection: Selection, names: set[str]
+    offer: OfferReader[_Product, Any],
+    tests: list[tuple[str, Test]],
+    selection: Selection,
+    names: set[str],
 ) -> Iterator[_Product]:
     """Adds attribute names to `names`, until it has those that the selection uses."""
     found: set[str] = set()
+    region_counts: Counter[str | None] = Counter()
     regions = selection.regions
-    unseen = {*selection.where, *selection.columns}.difference(_COLUMNS)
-    for product in chain.from_iterable(offer.products()):
-        attributes = product.attributes
-        if unseen:
-            names.update(attributes)
-            unseen = {name for name in unseen if _attribute(name) not in attributes}
-        if regions:
-            # Data transfer has no place of its own, and is billed where it starts.
-            region = attributes.get("regionCode") or attributes.get("fromRegionCode")
-            if region:
-                found.add(region)
-            if region not in regions:
-                continue
-        for name, test in tests:
-            if not test(_value(product, name)):
-                break
-        else:
-            yield product
+    unseen = {*selection.where, *selection.columns}.difference(COLUMNS)
+    for products in offer.products():
+        region_counts.update([product.attributes.get("regionCode") for product in products])
+        for product in products:
+            attributes = product.attributes
+            if unseen:
+                names.update(attributes)
+                unseen = {name for name in unseen if attribute_of(name) not in attributes}
+            if regions:
+                # Data transfer has no place of its own, and is billed where it starts.
+                region = attributes.get("regionCode") or attributes.get("fromRegionCode")
+                if region:
+                    found.add(region)
+                if region not in regions:
+                    continue
+            if not tests or _passes(tests, partial(_value, product)):
+                yield product
     if offer.snapshot:
         raise OfferError("this is not an offer file: a snapshot has only EC2 types or prices")
     check_found(regions, found)
+    if selection.downloaded_for:
+        check_downloaded(selection.downloaded_for, region_counts)
 
 
-def _rows(product: Row, kind: str, terms: dict[str, _Term]) -> list[Row]:
+def _rows(product: Row, kind: str, terms: _Terms) -> list[Row]:
     rows = []
     product["term"] = kind
     for term in by_key(terms):
@@ -171,8 +161,8 @@ def _rows(product: Row, kind: str, terms: dict[str, _Term]) -> list[Row]:
             for currency, amount in tier.price_per_unit.items():
                 row = product.copy()
                 for name, value in term.term_attributes.items():
-                    if name in _TERM_ATTRIBUTES:
-                        row[_TERM_ATTRIBUTES[name]] = value
+                    if name in TERM_ATTRIBUTES:
+                        row[TERM_ATTRIBUTES[name]] = value
                     else:
                         # Earlier rows have gone out, so it is too late for a column of its own.
                         others = row["other_term_attributes"]
@@ -191,32 +181,16 @@ def _rows(product: Row, kind: str, terms: dict[str, _Term]) -> list[Row]:
     return rows
 
 
-def _column(attribute: str) -> str:
-    """An attribute's column: its own name, unless one of ours has that."""
-    return f"product_{attribute}" if attribute in _COLUMNS else attribute
-
-
-def _attribute(column: str) -> str:
-    attribute = column.removeprefix("product_")
-    return attribute if attribute in _COLUMNS else column
+def _passes(tests: list[tuple[str, Test]], value_of: Callable[[str], Any]) -> bool:
+    passes = True
+    for name, test in tests:
+        # A caller's function may count on the conditions before it. Ours note all that they meet.
+        if passes or isinstance(test, OneOf):
+            passes = bool(test(value_of(name))) and passes
+    return passes
 
 
 def _value(product: _Product, column: str) -> str:
-    if column in _PRODUCT_COLUMNS:
+    if column in PRODUCT_COLUMNS:
         return str(getattr(product, column))
-    return product.attributes.get(_attribute(column), "")
-
-
-def _test(column: str, condition: Condition) -> Callable[[Any], object]:
-    if callable(condition):
-        return condition
-    several = isinstance(condition, Iterable) and not isinstance(condition, str)
-    texts = set(map(str, condition if several else [condition]))  # type: ignore[arg-type]
-    if column == "term" and (others := texts.difference(TERM_KINDS)):
-        raise unknown("term", min(others), TERM_KINDS)
-    if column != "price":
-        return texts.__contains__
-    try:
-        return set(map(Decimal, texts)).__contains__
-    except (InvalidOperation, TypeError):  # `sNaN` cannot be hashed.
-        raise SelectionError(f"a price is a number, not {sorted(texts)}") from None
+    return product.attributes.get(attribute_of(column), "")

@@ -1,5 +1,7 @@
 """`prices`: the rows of any service, from a source or from the offers of several regions."""
 
+import marshal
+import pickle
 import zlib
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
@@ -8,13 +10,15 @@ from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 import streamparse as sp
+from streamparse._support.spool import DiskQueue
 from streamparse.aws.catalog import Catalog
 from streamparse.aws.ec2.products import EC2
 from streamparse.aws.errors import unknown
 from streamparse.aws.offer import TERM_KINDS
 from streamparse.aws.options import Options, check_options, for_workers
 from streamparse.aws.places import Regions, to_download, to_keep
-from streamparse.aws.rows.join import Condition, Row, Selection, check_columns, join
+from streamparse.aws.rows.join import Row, join
+from streamparse.aws.rows.selection import Condition, Findings, Selection
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -37,7 +41,8 @@ def prices(
 ) -> Generator[Row, None, None]:
     """Yield a flat dict for each price of an offer: its term, its rate and its product.
 
-    `where` maps columns to a value, several values, or a function that says which to keep.
+    `where` maps columns to a value, several values, or a function that says which to keep. A
+    value that nothing in the offer has gives an `OfferWarning`, after the last row.
     `term` is "OnDemand" or "Reserved". With no source, the offer of `service` (AmazonEC2 by
     default) is downloaded for `region`. All rows have the same columns, or just `columns`.
     `price` is a `Decimal`; the rest are strings, empty where the offer has no value.
@@ -60,37 +65,49 @@ def prices(
     names = (columns,) if isinstance(columns, str) else tuple(columns or ())
     selection = Selection(conditions, term, names)
     if source is not None:
-        return join(source, selection._replace(service=service, regions=to_keep(region)), options)
-    return _download(service or EC2, to_download(region), selection, options)
+        return _read(source, selection._replace(service=service, regions=to_keep(region)), options)
+    return _download(selection._replace(service=service or EC2), to_download(region), options)
+
+
+def _read(source: sp.Source, selection: Selection, options: Options) -> Generator[Row, None, None]:
+    findings = Findings()
+    yield from join(source, selection, options, findings)
+    findings.warn()
 
 
 def _download(
-    service: str, regions: list[str], selection: Selection, options: Options
+    selection: Selection, regions: list[str], options: Options
 ) -> Generator[Row, None, None]:
-    catalog = Catalog(options)
-    urls = [catalog.locate(service, region).url for region in catalog.expand(service, regions)]
-    if len(urls) == 1:
-        yield from join(urls[0], selection, options)
+    catalog, service = Catalog(options), str(selection.service)
+    regions = catalog.expand(service, regions)
+    selection = selection._replace(is_only_offer=len(regions) == 1)
+    offers = [
+        (catalog.locate(service, region).url, selection._replace(downloaded_for=region))
+        for region in regions
+    ]
+    if selection.is_only_offer:
+        yield from _read(*offers[0], options)
         return
     # A small region lacks some attributes, so a column is unknown only if every region lacks it.
-    seen: set[str] = set()
+    findings = Findings()
     if executor := options.get("executor"):
-        packs = _side_by_side(executor, urls, selection, for_workers(options), seen)
+        packs = _side_by_side(executor, offers, for_workers(options), findings)
     else:
-        packs = (pack for url in urls for pack in _packed(join(url, selection, options, seen)))
+        packs = (pack for offer in offers for pack in _packed(join(*offer, options, findings)))
     with closing(packs):
         yield from _unpacked(packs) if selection.columns else _with_every_column(packs)
-    check_columns(selection, seen)
+    findings.check_columns(selection)
+    findings.warn()
 
 
 def _side_by_side(
-    executor: "Executor", urls: list[str], selection: Selection, options: Options, seen: set[str]
+    executor: "Executor", offers: list[tuple[str, Selection]], options: Options, findings: Findings
 ) -> Generator[_Pack, None, None]:
-    waiting = deque(executor.submit(_read_in_worker, url, selection, options) for url in urls)
+    waiting = deque(executor.submit(_read_in_worker, *offer, options) for offer in offers)
     try:
         while waiting:
-            packs, names = waiting.popleft().result()
-            seen |= names
+            packs, found = waiting.popleft().result()
+            findings.add(found)
             yield from packs
     finally:
         for future in waiting:
@@ -99,38 +116,28 @@ def _side_by_side(
 
 def _read_in_worker(
     url: str, selection: Selection, options: Options
-) -> tuple[list[_Pack], set[str]]:
-    seen: set[str] = set()
-    return list(_packed(join(url, selection, options, seen))), seen
+) -> tuple[list[_Pack], Findings]:
+    findings = Findings()
+    return list(_packed(join(url, selection, options, findings))), findings
 
 
 def _with_every_column(packs: Iterable[_Pack]) -> Iterator[Row]:
     """Regions differ in their attributes, and polars drops a column that the first rows lack."""
-    import marshal
-    from tempfile import TemporaryFile
-
     blank: Row = {}
-    count = 0
-    with TemporaryFile() as spool:
+    with DiskQueue() as waiting:
         for pack in packs:
             blank |= dict.fromkeys(pack[0], "")
-            marshal.dump(pack, spool)
-            count += 1
-        spool.seek(0)
-        for row in _unpacked(marshal.load(spool) for _ in range(count)):
+            waiting.put(marshal.dumps(pack))
+        for row in _unpacked(map(marshal.loads, waiting.drain())):
             yield blank | row
 
 
 def _packed(rows: Generator[Row, None, None]) -> Iterator[_Pack]:
-    import pickle
-
     with closing(rows):
         while some := list(islice(rows, _ROWS_IN_A_PACK)):
             yield list(some[0]), zlib.compress(pickle.dumps(some), 1)
 
 
 def _unpacked(packs: Iterable[_Pack]) -> Iterator[Row]:
-    import pickle
-
     for _, data in packs:
         yield from pickle.loads(zlib.decompress(data))

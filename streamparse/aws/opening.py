@@ -1,0 +1,84 @@
+"""Opening an offer as the options say, and learning which version of it a server sent."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
+from typing import Any, Self
+
+import streamparse as sp
+from streamparse._support.urls import is_http_url, is_url
+from streamparse.aws.errors import NotCached
+from streamparse.aws.options import Options
+
+# Where a cached result will do, an endpoint that does not answer must not hold up a start.
+# Even one retry could: a server may ask for minutes with Retry-After.
+IMPATIENT: dict[str, Any] = {"timeout": 5, "retries": 0}
+
+
+class OpenedOffer:
+    """Within the block, `source` is what to read. Afterwards `etag` is that of the bytes read.
+
+    `etag` is None if there was none, or if an `opener` made the requests out of our sight.
+    """
+
+    def __init__(self, source: sp.Source, options: Options, *, impatient: bool = False) -> None:
+        self.source = source
+        self._watcher = _ETagWatcher()
+        self._options = options
+        self._patience = IMPATIENT if impatient else {}
+
+    @property
+    def etag(self) -> str | None:
+        return self._watcher.etag
+
+    def __enter__(self) -> Self:
+        options = self._options
+        with ExitStack() as stack:
+            if options.get("offline") and is_url(self.source):
+                raise NotCached(
+                    "offline, and only regions are cached: name a region in place of the URL"
+                )
+            if isinstance(self.source, str) and (opener := options.get("opener")):
+                self.source = stack.enter_context(opener(self.source))
+            if is_http_url(self.source):
+                self.source = self._download(stack)
+            self._opened = stack.pop_all()
+        return self
+
+    def __exit__(self, kind: Any, error: Any, traceback: Any) -> bool | None:
+        return self._opened.__exit__(kind, error, traceback)
+
+    def _download(self, stack: ExitStack) -> Iterator[bytes]:
+        import requests
+
+        session = self._options.get("session") or stack.enter_context(requests.Session())
+        hooks: Any = session.hooks.get("response", ())
+        if not isinstance(hooks, list):  # requests also takes a single function.
+            hooks = session.hooks["response"] = [hooks] if callable(hooks) else [*hooks]
+        hooks.append(self._watcher)
+        stack.callback(hooks.remove, self._watcher)
+        body = sp.chunks(self.source, session=session, **self._patience)
+        stack.enter_context(closing(body))
+        report = self._options.get("on_progress")
+        return _reporting(body, report) if report else body
+
+
+class _ETagWatcher:
+    """A hook for `requests`. An HTTPError refers to it, so it must be fit to pickle."""
+
+    def __init__(self) -> None:
+        self.etag: str | None = None
+        self._thread = threading.get_ident()
+
+    def __call__(self, response: Any, **_: Any) -> None:
+        # Other threads may be using the caller's session for other regions.
+        if threading.get_ident() == self._thread and response.status_code == 200:
+            self.etag = response.headers.get("ETag")
+
+
+def _reporting(chunks: Iterator[bytes], report: Callable[[int], object]) -> Iterator[bytes]:
+    done = 0
+    for chunk in chunks:
+        done += len(chunk)
+        report(done)
+        yield chunk
