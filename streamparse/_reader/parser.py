@@ -23,6 +23,7 @@ Paths: TypeAlias = Mapping[str, str | tuple[str, Any]]
 class ParserOptions(TypedDict, total=False):
     multiple: bool
     missing_ok: bool | Collection[str]
+    strict_paths: bool
     stop_early: bool
     parse_float: ParseFloat
     max_item_size: int

@@ -38,6 +38,7 @@ def check_paths(
     sightings: Collection[Sighting],
     reached: set[State],
     missing_ok: bool | Collection[Any],
+    is_strict: bool,
 ) -> None:
     """Raise PathNotFound, or warn, for each path that the whole document did not have."""
     if missing_ok is True:
@@ -54,7 +55,10 @@ def check_paths(
         step = route.steps[furthest]
         if furthest >= route.head and step.names and (step.descendants or not step.streams):
             names = " or ".join(map(repr, step.names))
-            _warn(f"{route.path} matched nothing: no member has {names}")
+            message = f"{route.path} matched nothing: no member has {names}"
+            if is_strict:
+                raise PathNotFound(message)
+            _warn(message)
 
 
 def _warn(message: str) -> None:

@@ -48,6 +48,7 @@ _BYTE_ORDER_MARK = "\ufeff".encode()
 
 class Settings(Struct, frozen=True):
     missing_ok: bool | Collection[Any] = False
+    strict_paths: bool = False
     stop_early: bool = False
     max_item_size: int = 256 << 20
     on_error: Callable[[ParseError | ValidationError], object] | None = None
@@ -81,7 +82,13 @@ class Walker:
             path = self._frames[-1].path if self._frames else ()
             raise faults.too_deep(self._window, path) from None
         reached = self._matcher.reached
-        check_paths(self._plan, self._sightings.values(), reached, self._settings.missing_ok)
+        check_paths(
+            self._plan,
+            self._sightings.values(),
+            reached,
+            self._settings.missing_ok,
+            self._settings.strict_paths,
+        )
 
     def end_of_input(self) -> Waiting[None]:
         window = self._window
