@@ -1,0 +1,83 @@
+"""Items in batches of a size that is quick to convert, from a source or from the caller's rows."""
+
+from collections.abc import Generator, Iterable, Sequence
+from decimal import Decimal
+from itertools import islice
+from typing import Any, NamedTuple, TypeAlias
+
+import msgspec
+
+import streamparse as sp
+
+# Enough to spread the cost of each column of a batch, and little enough for the CPU's cache.
+BATCH_ROWS = 1024
+BATCH_BYTES = 256 * 1024
+# The size of a decoded item is not known, but what the reader gives at once is small or one item.
+_READS = 8
+_CALLERS_ROWS = 256
+
+
+class Batch(NamedTuple):
+    items: list[Any] | bytes
+    """Values, or the text of a JSON array."""
+    carried: list[list[Any]]
+    """For each carried field, its value in each row."""
+
+
+Batches: TypeAlias = Generator[Batch, None, None]
+
+
+def read_batches(found: sp.Results[Any], carried: Sequence[str], as_text: bool) -> Batches:
+    """Gather what `items` gives, or `rows` if fields are carried. `as_text` is for Raw items."""
+    with found:
+        items: list[Any] = []
+        fields: list[dict[str, Any]] = []
+        count, weight = 0, 0
+
+        def finish() -> Batch:
+            columns = [[each[name] for each in fields] for name in carried]
+            return Batch(b"[%b]" % b",".join(items) if as_text else items, columns)
+
+        for read in found.batches():
+            for start in range(0, len(read), BATCH_ROWS):
+                part = read[start : start + BATCH_ROWS]
+                if carried:
+                    fields += [row[1] for row in part]
+                    part = [row[0] for row in part]
+                count += len(part)
+                if as_text:
+                    items.append(b",".join(part))
+                    weight += len(items[-1])
+                else:
+                    items += part
+                    weight += BATCH_BYTES // _READS
+                if count >= BATCH_ROWS or weight >= BATCH_BYTES:
+                    yield finish()
+                    items, fields, count, weight = [], [], 0, 0
+        if count:
+            yield finish()
+
+
+def _in_lists(rows: Iterable[Any]) -> Iterable[list[Any]]:
+    rest = iter(rows)
+    return iter(lambda: list(islice(rest, _CALLERS_ROWS)), [])
+
+
+def typed_batches(rows: Iterable[Any]) -> Batches:
+    return (Batch(batch, []) for batch in _in_lists(rows))
+
+
+def plain_batches(rows: Iterable[Any], columns: Sequence[str] | None) -> Batches:
+    """Rows as dicts, lists and scalars, or as text if they are all Raw."""
+    for batch in _in_lists(rows):
+        kinds = set(map(type, batch))
+        if kinds == {sp.Raw} and not columns:
+            yield Batch(b"[%b]" % b",".join(batch), [])
+            continue
+        if sp.Raw in kinds:
+            batch = [sp.loads(row) if type(row) is sp.Raw else row for row in batch]
+        values = msgspec.to_builtins(batch, builtin_types=[Decimal], str_keys=True)
+        if columns:
+            objects = [row if isinstance(row, dict) else {"value": row} for row in values]
+            values = [{name: row.get(name) for name in columns} for row in objects]
+        yield Batch(values, [])

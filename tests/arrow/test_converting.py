@@ -1,0 +1,223 @@
+"""Sources, targets, carried fields, batches, and rows that the caller has."""
+
+import dataclasses
+import datetime
+import gzip
+import io
+import json
+import os
+from decimal import Decimal
+
+import msgspec
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import streamparse as sp
+from streamparse import arrow
+from tests.arrow.support import connect, types_of
+
+LATE = [{"n": n} for n in range(9)] + [{"n": 2.5}]
+LATE_JSON = json.dumps(LATE).encode()
+PLANS = b"""{"plans": [
+    {"rates": [{"n": 1}, {"n": 2}], "code": 10},
+    {"code": "B", "rates": [{"n": 3}]},
+    {"rates": [{"n": 4}]}
+], "day": "2020-05-01"}"""
+RATES = "$.plans[*].rates[*]"
+
+
+class Row(msgspec.Struct):
+    n: int
+
+
+class Pipe:
+    """A target that can only be written to."""
+
+    def __init__(self):
+        self.data = b""
+
+    def write(self, data):
+        self.data += bytes(data)
+
+
+def rows_in(data):
+    return pq.read_table(pa.BufferReader(data) if isinstance(data, bytes) else data).to_pylist()
+
+
+def test_duckdb_polars_and_pandas_take_the_reader():
+    def batches():
+        return arrow.read(LATE_JSON, "$[*]", batch_size=4)
+
+    assert connect().from_arrow(batches()).sum("n").fetchall() == [(38.5,)]
+    assert pl.DataFrame(batches()).to_dicts() == LATE
+    assert pd.DataFrame.from_arrow(batches()).to_dict("records") == LATE
+
+
+@pytest.mark.parametrize("kind", ["path", "gzip", "file", "chunks"])
+def test_a_late_change_in_any_source(tiny_batches, tmp_path, kind):
+    def source():
+        path = tmp_path / "in"
+        path.write_bytes(gzip.compress(LATE_JSON) if kind == "gzip" else LATE_JSON)
+        chunks = (bytes([byte]) for byte in LATE_JSON)
+        return {"file": io.BytesIO(LATE_JSON), "chunks": chunks}.get(kind, path)
+
+    assert arrow.to_parquet(source(), "$[*]", tmp_path / "t.parquet") == len(LATE)
+    assert rows_in(tmp_path / "t.parquet") == LATE
+    assert arrow.read(source(), "$[*]").read_all().to_pylist() == LATE
+
+
+@pytest.mark.parametrize(("items", "passes"), [(LATE[:-1], 1), ([*LATE, {"a": 1}, *LATE, 7], 2)])
+def test_two_passes_at_most(tiny_batches, tmp_path, monkeypatch, items, passes):
+    calls, read = [], sp.items
+    monkeypatch.setattr(sp, "items", lambda *a, **k: calls.append(1) or read(*a, **k))
+    arrow.to_parquet(json.dumps(items).encode(), "$[*]", tmp_path / "t.parquet")
+    assert len(calls) == passes
+
+
+def test_on_error_hears_of_each_bad_line_once(tiny_batches, tmp_path):
+    lines, errors = b"\noops\n".join(json.dumps(row).encode() for row in LATE), []
+    arrow.to_parquet(lines, "$", tmp_path / "t.parquet", multiple=True, on_error=errors.append)
+    assert (rows_in(tmp_path / "t.parquet"), len(errors)) == (LATE, 9)
+
+
+def test_a_source_that_changes_between_passes_is_an_error(tiny_batches, tmp_path):
+    path = tmp_path / "in.json"
+    path.write_bytes(LATE_JSON)
+    batches = arrow.read(path, "$[*]")
+    path.write_bytes(b'[{"n": 1, "new": 2}]')
+    with pytest.raises(sp.SourceError, match="changed between its first and second reading"):
+        batches.read_all()
+
+
+def test_without_a_type_read_checks_everything_first(tiny_batches):
+    with pytest.raises(sp.TruncatedError):
+        arrow.read(LATE_JSON[:-1], "$[*]")
+
+
+def test_with_a_type_batches_come_as_the_source_is_read(tiny_batches):
+    batches = arrow.read(LATE_JSON, "$[*]", type=Row, batch_size=2)
+    assert batches.read_next_batch().to_pylist() == LATE[:2]
+    with pytest.raises(sp.ValidationError):
+        batches.read_all()
+
+
+def test_batches_and_row_groups_have_batch_size_rows(tiny_batches, tmp_path):
+    assert list(map(len, arrow.read(LATE_JSON, "$[*]", batch_size=3))) == [3, 3, 3, 1]
+    arrow.to_parquet(LATE_JSON, "$[*]", tmp_path / "t.parquet", batch_size=5)
+    assert pq.read_metadata(tmp_path / "t.parquet").num_row_groups == 2
+    with pytest.raises(ValueError, match="batch_size must be at least 1, not 0"):
+        arrow.read(LATE_JSON, "$[*]", batch_size=0)
+
+
+def test_large_rows_make_shorter_batches(monkeypatch):
+    monkeypatch.setattr("streamparse.arrow.table.GROUP_BYTES", 500_000)
+    sizes = list(map(len, arrow.read(json.dumps(["x" * 100_000] * 40).encode(), "$[*]")))
+    assert sum(sizes) == 40 and max(sizes) < 20
+
+
+@pytest.mark.parametrize("options", [{}, {"type": Row}])
+@pytest.mark.parametrize("once", [False, True])
+def test_carried_fields_are_the_first_columns(tiny_batches, options, once):
+    carry = {"code": "$.plans[*].code", "day": ("$.day", datetime.date)}
+    table = arrow.read(iter([PLANS]) if once else PLANS, RATES, carry=carry, **options).read_all()
+    assert list(types_of(table).items()) == [
+        ("code", pa.json_()),
+        ("day", pa.date32()),
+        ("n", pa.int64()),
+    ]
+    assert table["code"].to_pylist() == ["10", "10", '"B"', None]
+    assert table["n"].to_pylist() == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "options"),
+    [
+        (PLANS, "n", {}),
+        (PLANS.replace(b'"n": 4', b'"late": 4'), "late", {}),
+        (PLANS.replace(b'{"n": 4}', b"4"), "value", {}),
+        ("never-opened.json", "n", {"type": Row}),
+    ],
+    ids=["early", "late", "value", "typed"],
+)
+def test_a_carried_field_cannot_take_a_column_s_name(tiny_batches, tmp_path, source, name, options):
+    with pytest.raises(arrow.ColumnError) as caught:
+        arrow.to_parquet(source, RATES, tmp_path / "t.parquet", carry={name: "$.day"}, **options)
+    assert (
+        str(caught.value) == f"the items have a column {name!r}: carry that field by another name"
+    )
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("options", [{}, {"type": Row}])
+def test_a_failure_leaves_the_old_file(tiny_batches, tmp_path, options):
+    target = tmp_path / "t.parquet"
+    target.write_bytes(b"old")
+    with pytest.raises(sp.TruncatedError):
+        arrow.to_parquet(LATE_JSON[:-8], "$[*]", target, batch_size=2, **options)
+    assert (target.read_bytes(), os.listdir(tmp_path)) == (b"old", ["t.parquet"])
+
+
+def test_a_failure_leaves_no_footer_in_an_open_file(tiny_batches):
+    pipe = Pipe()
+    with pytest.raises(sp.ValidationError):
+        arrow.to_parquet(LATE_JSON, "$[*]", pipe, type=Row, batch_size=2)
+    with pytest.raises(pa.ArrowInvalid):
+        rows_in(pipe.data)
+
+
+def test_a_target_that_cannot_start_again_gets_one_file(tiny_batches, tmp_path):
+    pipe = Pipe()
+    arrow.to_parquet(LATE_JSON, "$[*]", pipe, batch_size=2)
+    assert rows_in(pipe.data) == LATE
+    (tmp_path / "log").write_bytes(b"before")
+    with open(tmp_path / "log", "ab") as file:
+        arrow.to_parquet(LATE_JSON, "$[*]", file, batch_size=2)
+    assert (tmp_path / "log").read_bytes() == b"before" + pipe.data
+
+
+def test_a_text_file_is_refused():
+    with pytest.raises(TypeError, match="Parquet is not text: open the file with 'wb'"):
+        arrow.to_parquet(LATE_JSON, "$[*]", io.StringIO())
+
+
+@dataclasses.dataclass
+class Price:
+    name: str
+    price: Decimal
+
+
+def written(rows, **options):
+    file = io.BytesIO()
+    arrow.rows_to_parquet(iter(rows), file, **options)
+    return pq.read_table(pa.BufferReader(file.getvalue()))
+
+
+def test_rows_keep_their_decimals(tiny_batches):
+    prices = [
+        Price("a", Decimal("0.5")),
+        Price("b", Decimal(9)),
+        Price("c", Decimal("1.0000000001")),
+    ]
+    expected = list(map(dataclasses.asdict, prices))
+    for rows in (prices, expected):
+        table = written(rows)
+        assert (table["price"].type, table.to_pylist()) == (pa.decimal128(38, 10), expected)
+    assert written(prices, type=Price).to_pylist() == expected
+
+
+def test_rows_may_be_json_text(tiny_batches):
+    rows = [sp.Raw(json.dumps(row).encode()) for row in LATE]
+    assert written(rows).to_pylist() == LATE
+    assert written([*rows[:3], Row(3), *rows[4:]]).to_pylist() == LATE
+
+
+def test_columns_are_chosen_and_ordered():
+    rows = [{"a": 1, "b": 2, "c": 3}, sp.Raw(b'{"a": 4}')]
+    assert written(rows, columns=["c", "a"]).to_pydict() == {"c": [3, None], "a": [1, 4]}
+    assert written([], columns=["c", "a"]).column_names == ["c", "a"]
+    assert written([], columns=["price"], type=Price).column_names == ["price"]
+    with pytest.raises(TypeError, match="Price has no 'cost'; it has name, price"):
+        written([], columns=["cost"], type=Price)
