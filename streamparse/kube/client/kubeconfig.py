@@ -18,6 +18,7 @@ from urllib.parse import quote
 
 from streamparse._support.extras import needs_extra
 from streamparse.kube.client import credentials
+from streamparse.kube.client.connections import kubectl_proxy
 from streamparse.kube.client.credentials import Credentials, Tls, bearer, read_token
 from streamparse.kube.errors import ConfigError
 
@@ -89,7 +90,7 @@ class Kubeconfig:
         soon = time.time() + credentials.TOKEN_FILE_SECONDS
         plugin = user.pop("exec", None)
         if "tokenFile" in user:
-            user["token"] = read_token(Path(user.pop("tokenFile")))
+            user["token"] = read_token(Path(user.pop("tokenFile")).read_bytes())
             return user, soon
         if not plugin or "token" in user:
             return user, soon if "auth-provider" in user else math.inf
@@ -145,7 +146,7 @@ class Kubeconfig:
             server=loaded.host,
             tls=tls,
             headers=(*headers, *_impersonation(user)),
-            proxy=self._cluster.fields.get("proxy-url"),
+            proxy=kubectl_proxy(url) if (url := self._cluster.fields.get("proxy-url")) else None,
             namespace=str(self._context.get("namespace", "default")),
             expires=expires,
         )
