@@ -35,6 +35,7 @@ def pytest_addoption(parser):
         default=",".join(PASSES),
         help=f"what to measure (default: {','.join(PASSES)})",
     )
+    add("--bench-cases", type=int, metavar="N", help="run only each scenario's first N cases")
     add("--bench-peers", default="", help="the only peers to run, with commas between")
 
 
@@ -46,8 +47,6 @@ def pytest_configure(config):
     if _benchmarking(config):
         allow_bytecode()
         put_tools_on_path()
-        # pytest-benchmark's own table would rank unrelated jobs against each other.
-        config.option.benchmark_quiet = True
         if config.args_source == pytest.Config.ArgsSource.TESTPATHS:
             config.args = [str(HERE)]
 
@@ -82,7 +81,7 @@ def pytest_pycollect_makeitem(collector, obj):
             callobj=as_test(scenario, case),
         )
         for scenario in scenarios
-        for case in scenario.cases
+        for case in list(scenario.cases)[: collector.config.option.bench_cases]
     ]
 
 

@@ -2,13 +2,15 @@
 
 import argparse
 import os
-import re
+
+from streamparse.benchkit.units import to_bytes
 
 
 def parse_size(text: str) -> int:
-    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMG])B?", text.upper())):
-        raise argparse.ArgumentTypeError(f"expected a size such as 500KB or 1GB, not {text!r}")
-    return int(float(match[1]) * 1000 ** ("KMG".index(match[2]) + 1))
+    try:
+        return int(to_bytes(text))
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def allow_bytecode() -> None:

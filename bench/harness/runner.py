@@ -37,6 +37,8 @@ def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
     result, size = kit.result, plan.size_for(scenario)
     contenders = _contenders(scenario, plan, result)
     result.about, result.clock = scenario.about, scenario.clock
+    result.rivals = {c.name for c in contenders if c.target}
+    result.unguarded = {c.name for c in contenders[1:] if not (c.flat or c.budget)}
     if size == scenario.size:
         _set_targets(result, scenario, contenders)
 

@@ -116,4 +116,4 @@ class Scenario:
 
 def scratch(name: str) -> Path:
     """Where a contender writes: a file in a folder that goes when its process does."""
-    return Path(os.environ["TMPDIR"], name)
+    return Path(os.environ["TMPDIR"]).with_name(name)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from streamparse.benchkit.errors import (
         AnswersDiffer,
+        CannotPatch,
         ChildDied,
         ChildFailed,
         ChildRaised,
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "AnswersDiffer",
+    "CannotPatch",
     "ChildDied",
     "ChildFailed",
     "ChildRaised",

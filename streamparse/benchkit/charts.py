@@ -1,94 +1,186 @@
-"""Results as SVG charts. They carry their own colours, so they read the same on any page."""
+"""Results as SVG charts. They carry their own colours, so they read the same on any page.
+
+A chart is made of panels that are narrow enough for a phone. A wide page sets two side by side.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import textwrap
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from itertools import chain, cycle
+from typing import NamedTuple
 
 from streamparse.benchkit.results import Result
 from streamparse.benchkit.units import memory_text, ratio_text, time_text
 
-WIDTH = 880
-INK, FAINT, GRID = "#1f2328", "#59636e", "#e4e8ec"
-FIRST, OTHER = "#0b62d6", "#aab3bd"
+WIDTH = 440
+INK, FAINT, GRID, LIMIT = "#1f2328", "#59636e", "#d1d9e0", "#b3261e"
 # Mostly Okabe and Ito's colours, which readers with colour blindness can tell apart.
-LINES = ("#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9", "#59636e", "#000000")
-ROW = 26
+FIRST, BEFORE, OTHER = "#0b62d6", "#e69f00", "#aab3bd"
+LINES = ("#009e73", "#cc79a7", "#56b4e9", "#59636e", "#d55e00", "#000000")
+ROW = 24
+TOP = 40
 
 
-def bar_chart(result: Result) -> str:
-    """Time on the left and peak RSS on the right, with a bar for each contender."""
-    rss = {name: memory.peak_rss for name, memory in result.memories().items()}
-    times = result.times()
-    names = [name for name in times if name in rss or not rss]
-    left = 42 + 7.2 * min(max(map(len, names)), 40)
-    clock = "CPU time" if result.clock == "cpu" else "Wall time"
-    panels: list[tuple[str, Mapping[str, float], Callable[[float], str]]]
-    panels = [(clock, times, time_text)]
-    if rss:
-        panels.append(("Peak RSS", rss, memory_text))
-    width = (WIDTH - left) / len(panels)
+class Panel(NamedTuple):
+    title: str
+    height: int
+    parts: list[str]
 
-    size = f" ({result.size_text(result.size)})" if result.size else ""
-    about = result.about.removesuffix(".") if 0 < len(result.about) < 100 else result.title
-    parts = [_text(16, 26, about + size, size=15, weight=600)]
-    for row, name in enumerate(names):
-        parts.append(_text(left - 12, 79 + row * ROW, name, "end", weight=400 if row else 600))
-    for column, (heading, values, spell) in enumerate(panels):
-        x = left + column * width
-        parts.append(_text(x, 54, f"{heading} (less is better)", fill=FAINT))
-        parts += _bars(x, width - 140, [values[name] for name in names], spell)
-    return _svg(result.title + ": time and peak memory", 76 + len(names) * ROW, parts)
+    def svg(self) -> str:
+        return _svg(self.title, WIDTH, self.height, self.parts)
+
+
+def panels(result: Result) -> list[Panel]:
+    """The charts that tell more than the result's table does."""
+    memories = result.memories()
+    if len(memories) > 1:
+        clock = "CPU time" if result.clock == "cpu" else "Wall time"
+        times = {name: time for name, time in result.times().items() if name in memories}
+        colours = {name: OTHER if row else FIRST for row, name in enumerate(memories)}
+        rss = {name: memory.peak_rss for name, memory in memories.items()}
+        return [
+            _bars(clock, times, time_text, colours),
+            _bars("Peak RSS", rss, memory_text, colours),
+        ]
+    growth = _growth(result) if len(result.entries) == 1 else None
+    return [growth] if growth else []
+
+
+def incident_panels(result: Result) -> list[Panel]:
+    """Each contender's peak against the limit, and its memory over time."""
+    assert result.incident
+    memories, limit = result.memories(), result.incident.limit
+    first, *rest = memories
+    colours = dict(zip(memories, chain([FIRST], cycle(LINES)), strict=False))
+    colours[result.incident.before] = BEFORE
+    # In order of size, so that the one that loads everything stands out at the foot.
+    rss = {
+        n: memories[n].peak_rss for n in (first, *sorted(rest, key=lambda n: memories[n].peak_rss))
+    }
+    bars = _bars("Peak RSS", rss, memory_text, colours, limit, least_rows=3)
+    timelines = {name: memories[name].timeline for name in reversed(rss) if memories[name].timeline}
+    return [bars, _over_time(timelines, colours, limit, bars.height)] if timelines else [bars]
+
+
+def incidents_chart(results: Sequence[Result]) -> str:
+    """All the incidents in one picture, a row for each."""
+    parts, y = [], 0
+    for result in results:
+        assert result.incident
+        if y:
+            parts.append(f'<path d="M12 {y}H{2 * WIDTH - 12}" stroke="{GRID}"/>')
+        title = f"{result.incident.title} ({result.size_text(result.size)})"
+        parts.append(_text(12, y + 22, title, size=15, weight=600))
+        row = incident_panels(result)
+        for column, panel in enumerate(row):
+            parts += (f'<g transform="translate({column * WIDTH} {y + 22})">', *panel.parts, "</g>")
+        y += 22 + row[0].height
+    return _svg("Peak memory, streaming and loading everything", 2 * WIDTH, y, parts)
 
 
 def _bars(
-    x: float, room: float, values: list[float], spell: Callable[[float], str]
-) -> Iterator[str]:
-    for row, value in enumerate(values):
-        y, length = 66 + row * ROW, max(room * value / max(values), 1.5)
-        yield (
-            f'<rect x="{x:.1f}" y="{y}" width="{length:.1f}" height="18" rx="2" '
-            f'fill="{OTHER if row else FIRST}"/>'
+    title: str,
+    values: Mapping[str, float],
+    spell: Callable[[float], str],
+    colours: Mapping[str, str],
+    limit: int | None = None,
+    least_rows: int = 0,
+) -> Panel:
+    left, first = 156, next(iter(values.values()))
+    scale = (WIDTH - left - 16) / max(*values.values(), limit or 0)
+    bottom = TOP + max(len(values), least_rows) * ROW
+    parts = [_text(12, 20, title, fill=FAINT)]
+    if limit:
+        x = left + limit * scale
+        anchor = "end" if x > WIDTH - 70 else "middle"
+        parts.append(_limit_line(f"M{x:.1f} {TOP - 14}V{TOP + len(values) * ROW}"))
+        parts.append(_text(x, 20, f"killed at {_round_text(limit)}", anchor, LIMIT))
+    for row, (name, value) in enumerate(values.items()):
+        y, length = TOP - 6 + row * ROW, max(value * scale, 1.5)
+        weight = 400 if row else 600
+        shown = name if len(name) <= 22 else textwrap.shorten(name, 22, placeholder="…")
+        parts.append(_text(left - 8, y + 13, shown, "end", weight=weight))
+        parts.append(
+            f'<rect x="{left}" y="{y}" width="{length:.1f}" height="18" rx="2" '
+            f'fill="{colours[name]}"/>'
         )
-        label = spell(value) + (f" · {ratio_text(value / values[0])}" if row else "")
-        yield _text(x + length + 6, y + 13, label, weight=400 if row else 600)
+        label = spell(value) + (f" · {ratio_text(value / first)}" if row else "")
+        if left + length + 7 * len(label) + 12 > WIDTH:
+            ink = INK if colours[name] in (BEFORE, OTHER) else "#fff"
+            parts.append(_text(left + length - 6, y + 13, label, "end", ink, weight=weight))
+        else:
+            parts.append(_text(left + length + 6, y + 13, label, weight=weight, halo=True))
+    return Panel(title, bottom + 4, parts)
 
 
-def growth_chart(result: Result) -> str | None:
+def _over_time(
+    timelines: Mapping[str, Sequence[tuple[float, int]]],
+    colours: Mapping[str, str],
+    limit: int | None,
+    height: int,
+) -> Panel:
+    left, right, top, bottom = 84, WIDTH - 16, 30, height - 22
+    longest = max(max(line[-1][0] for line in timelines.values()), 1e-3)
+    highest = max(limit or 0, *(rss for line in timelines.values() for _, rss in line))
+
+    def point(seconds: float, rss: float) -> tuple[float, float]:
+        return left + (right - left) * seconds / longest, bottom - (bottom - top) * rss / highest
+
+    parts = [
+        _text(left, 20, "RSS over time", fill=FAINT),
+        f'<path d="M{left} {top}V{bottom}H{right}" fill="none" stroke="{GRID}"/>',
+        _text(left - 6, top + 6, _round_text(highest), "end", FAINT, 12),
+        _text(left - 6, bottom + 4, "0", "end", FAINT, 12),
+        _text(right, bottom + 15, time_text(longest), "end", FAINT, 12),
+    ]
+    if limit:
+        parts.append(_limit_line(f"M{left} {point(0, limit)[1]:.1f}H{right}"))
+    for name, line in timelines.items():
+        parts += _line([point(*sample) for sample in line], colours[name], name)
+    return Panel("RSS over time", height, parts)
+
+
+def _growth(result: Result) -> Panel | None:
     """Peak heap against input size, both logarithmic: a stream is level, and loading is a slope."""
-    series = {}
-    for name, entry in result.entries.items():
-        points = [(size, m.peak_heap) for size, m in sorted(entry.memory.items()) if m.peak_heap]
-        if len(points) > 1:
-            series[name] = points
-    if not series:
+    ((name, entry),) = result.entries.items()
+    heap_at = {size: m.peak_heap for size, m in sorted(entry.memory.items()) if m.peak_heap}
+    if len(heap_at) < 2:
         return None
-    sizes = sorted({size for points in series.values() for size, _ in points})
-    powers = [math.log(heap, 4) for points in series.values() for _, heap in points]
-    heaps = [4**power for power in range(math.floor(min(powers)), math.floor(max(powers)) + 2)]
-    x, y = _log_scale(sizes, 110, 600), _log_scale(heaps, 260, 50)
+    powers = [math.log(heap, 4) for heap in heap_at.values()]
+    ticks = [4**power for power in range(math.floor(min(powers)), math.floor(max(powers)) + 2)]
+    x, y = _log_scale(list(heap_at), 130, WIDTH - 70), _log_scale(ticks, 160, TOP)
 
-    parts = [_text(16, 26, "Peak heap against input size", size=15, weight=600)]
-    for heap in heaps:
-        parts.append(f'<path d="M96 {y(heap):.1f}H614" stroke="{GRID}"/>')
-        parts.append(_text(88, y(heap) + 4, memory_text(heap).replace(".0 ", " "), "end", FAINT))
-    parts += (_text(x(size), 282, result.size_text(size), "middle", FAINT) for size in sizes)
-    colours = dict(zip(series, chain([FIRST], cycle(LINES)), strict=False))
-    for row, name in enumerate(sorted(series, key=lambda name: -series[name][0][1])):
-        colour = colours[name]
-        line = " ".join(f"{x(size):.1f},{y(heap):.1f}" for size, heap in series[name])
-        parts.append(f'<polyline points="{line}" fill="none" stroke="{colour}" stroke-width="2"/>')
-        parts += (_dot(x(size), y(heap), colour) for size, heap in series[name])
-        parts += (_dot(644, 56 + 20 * row, colour), _text(656, 60 + 20 * row, name))
-    return _svg(result.title + ": peak heap against input size", 298, parts)
+    title = "Peak heap against input size"
+    parts = [_text(12, 20, title, fill=FAINT)]
+    for heap in ticks:
+        parts.append(f'<path d="M84 {y(heap):.1f}H{WIDTH - 16}" stroke="{GRID}"/>')
+        parts.append(_text(78, y(heap) + 4, _round_text(heap), "end", FAINT))
+    parts += (_text(x(size), 180, result.size_text(size), "middle", FAINT) for size in heap_at)
+    parts += _line([(x(size), y(heap)) for size, heap in heap_at.items()], FIRST, name)
+    return Panel(title, 192, parts)
 
 
 def _log_scale(ticks: list[int], start: float, end: float) -> Callable[[float], float]:
     return lambda value: start + (end - start) * math.log(value / ticks[0], ticks[-1] / ticks[0])
 
 
-def _dot(x: float, y: float, colour: str) -> str:
-    return f'<circle cx="{x:.1f}" cy="{y:.1f}" r="4" fill="{colour}"/>'
+def _round_text(size: float) -> str:
+    return f"{size / 2**20:,.0f} MiB" if size >= 2**20 else memory_text(size)
+
+
+def _limit_line(path: str) -> str:
+    return f'<path d="{path}" stroke="{LIMIT}" stroke-width="1.5" stroke-dasharray="4 3"/>'
+
+
+def _line(points: Sequence[tuple[float, float]], colour: str, name: str) -> list[str]:
+    """A dot marks the end."""
+    corners = " ".join(f"{x:.1f},{y:.1f}" for x, y in points)
+    return [
+        f'<polyline points="{corners}" fill="none" stroke="{colour}" stroke-width="2" '
+        f'stroke-linejoin="round"><title>{escape(name)}</title></polyline>',
+        f'<circle cx="{points[-1][0]:.1f}" cy="{points[-1][1]:.1f}" r="3" fill="{colour}"/>',
+    ]
 
 
 def _text(
@@ -99,17 +191,20 @@ def _text(
     fill: str = INK,
     size: int = 13,
     weight: int = 400,
+    halo: bool = False,
 ) -> str:
+    """A halo keeps it readable over a line."""
+    outline = ' stroke="#fff" stroke-width="4" paint-order="stroke"' if halo else ""
     return (
         f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}" fill="{fill}" font-size="{size}" '
-        f'font-weight="{weight}">{escape(text)}</text>'
+        f'font-weight="{weight}"{outline}>{escape(text)}</text>'
     )
 
 
-def _svg(title: str, height: int, parts: Iterable[str]) -> str:
+def _svg(title: str, width: int, height: int, parts: Iterable[str]) -> str:
     opening = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {height}" width="{WIDTH}" '
-        f'height="{height}" role="img" font-family="system-ui, Helvetica, Arial, sans-serif">'
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        f'height="{height}" role="img" font-family="Helvetica, Arial, sans-serif">'
     )
-    paper = f'<rect width="{WIDTH}" height="{height}" rx="6" fill="#fff"/>'
+    paper = f'<rect width="{width}" height="{height}" rx="6" fill="#fff"/>'
     return "\n".join((opening, f"<title>{escape(title)}</title>", paper, *parts, "</svg>\n"))

@@ -29,8 +29,8 @@ _START = (
 class Child:
     """A newly executed interpreter: a fork would carry this one's memory into every figure.
 
-    It has a temporary folder of its own, `scratch`. Leaving the block removes that, and ends the
-    process and all that it started.
+    It has a folder of its own, `scratch`, which holds its TMPDIR, `temp_folder`. Leaving the block
+    removes both, and ends the process and all that it started.
     """
 
     def __init__(self, timeout: float) -> None:
@@ -42,6 +42,8 @@ class Child:
         self._timeout = timeout
         with ExitStack() as cleanup, ExitStack() as their_ends:
             self.scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="benchkit-"))
+            self.temp_folder = os.path.join(self.scratch, "tmp")
+            os.mkdir(self.temp_folder)
             their_requests, requests = os.pipe()
             replies, their_replies = os.pipe()
             their_lifeline, lifeline = os.pipe()
@@ -55,9 +57,10 @@ class Child:
                 [sys.executable, "-c", _START, str(their_requests), str(their_replies), *sys.path],
                 stdin=subprocess.DEVNULL,
                 pass_fds=theirs,
-                env=os.environ | {"TMPDIR": self.scratch, _MARK: "1"},
+                env=os.environ | {"TMPDIR": self.temp_folder, _MARK: "1"},
                 process_group=0,
             )
+            self.pid = self._process.pid
             # If this process is killed, the pipe closes, and the SIGIO ends the child's group.
             fcntl.fcntl(their_lifeline, fcntl.F_SETOWN, -self._process.pid)
             fcntl.fcntl(their_lifeline, fcntl.F_SETFL, os.O_ASYNC)
@@ -73,13 +76,22 @@ class Child:
         with suppress(BrokenPipeError):
             self._cleanup.close()
 
-    def call(self, name: str, function: Callable[..., T], *args: Any) -> T:
-        """`function(*args)` in the child. Raises a `ChildFailed` that blames `name`."""
+    def call(
+        self,
+        name: str,
+        function: Callable[..., T],
+        *args: Any,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> T:
+        """`function(*args)` in the child. Raises a `ChildFailed` that blames `name`.
+
+        `meanwhile` is called every few milliseconds until it returns.
+        """
         request = ship((function, args))
         try:
             self._requests.writelines((len(request).to_bytes(8), request))
             self._requests.flush()
-            self._await_reply(name)
+            self._await_reply(name, meanwhile)
             succeeded, value = pickle.load(self._replies)
         except (BrokenPipeError, EOFError, pickle.UnpicklingError):
             raise ChildDied(f"the process of {name} {_fate(self._process.wait())}") from None
@@ -87,11 +99,13 @@ class Child:
             raise ChildRaised(f"{name} raised {value.splitlines()[-1]}\n\n{value}")
         return cast(T, value)
 
-    def _await_reply(self, name: str) -> None:
+    def _await_reply(self, name: str, meanwhile: Callable[[], None] | None) -> None:
         deadline = time.monotonic() + self._timeout
         replies = select.poll()
         replies.register(self._replies, select.POLLIN)
-        while not replies.poll(200):
+        while not replies.poll(5 if meanwhile else 200):
+            if meanwhile:
+                meanwhile()
             if self._process.poll() is not None:
                 raise EOFError  # A process that it forked still holds the pipe open.
             if time.monotonic() > deadline:

@@ -19,6 +19,10 @@ class ChildDied(ChildFailed):
     """The process exited, crashed or was killed, as it is when memory runs out."""
 
 
+class CannotPatch(Error):
+    """Something is patched in a way that the measured process cannot repeat. Nothing was called."""
+
+
 class AnswersDiffer(Error, AssertionError):
     """Two contenders did not do the same job."""
 

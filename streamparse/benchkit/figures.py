@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field
 
 from streamparse.benchkit.errors import OverBudget
-from streamparse.benchkit.units import memory_text
+from streamparse.benchkit.units import memory_text, to_bytes
 
 SLACK = 256 * 2**10
 """How much a flat heap may still grow: a longer input has a larger largest item."""
@@ -30,6 +30,12 @@ class Memory:
     """Its resident size just before the call: the interpreter, imports and arguments."""
     final_rss: int = field(default=0, kw_only=True)
     """Its resident size once the result is freed."""
+    peak_temp: int = field(default=0, kw_only=True)
+    """The most bytes that were seen in open temporary files. On a tmpfs, they are memory too."""
+    timeline: tuple[tuple[float, int], ...] = field(
+        default=(), kw_only=True, repr=False, compare=False
+    )
+    """Samples of RSS during the call, each with its time in seconds."""
 
     @property
     def is_command(self) -> bool:
@@ -42,9 +48,14 @@ class Memory:
         return self.peak_rss - self.baseline_rss
 
     def assert_within(
-        self, *, heap: float = math.inf, rss: float = math.inf, extra_rss: float = math.inf
+        self,
+        *,
+        heap: float | str = math.inf,
+        rss: float | str = math.inf,
+        extra_rss: float | str = math.inf,
     ) -> None:
-        """Raise `OverBudget` if a peak is over its budget."""
+        """Raise `OverBudget` if a peak is over its budget: bytes, or text such as "4 MB"."""
+        heap, rss, extra_rss = to_bytes(heap), to_bytes(rss), to_bytes(extra_rss)
         if self.is_command and heap < math.inf:
             raise ValueError("the heap of a Command cannot be measured: give a budget for rss")
         for what, used, budget in (
@@ -88,10 +99,10 @@ class Growth:
         small, large = self.peaks
         return math.log(max(large, 1) / max(small, 1), self.factor)
 
-    def assert_flat(self, slack: float = SLACK) -> None:
+    def assert_flat(self, slack: float | str = SLACK) -> None:
         """Raise `OverBudget` if the peak rose by more than a tenth plus `slack` bytes."""
         small, large = self.peaks
-        if large > small * 1.1 + slack:
+        if large > small * 1.1 + to_bytes(slack):
             raise OverBudget(
                 f"peak memory grows with the input: from {memory_text(small)} to "
                 f"{memory_text(large)} on {self.factor:.3g} times as much "

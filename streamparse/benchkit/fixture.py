@@ -9,7 +9,15 @@ from typing import Any
 from streamparse.benchkit.figures import Growth, Measurement, Memory, Timing
 from streamparse.benchkit.jobs import Job, finish
 from streamparse.benchkit.leaks import Leaks, find_leaks
-from streamparse.benchkit.passes import ROUNDS, Answer, Step, memory_passes, take_turns, time_pass
+from streamparse.benchkit.passes import (
+    ROUNDS,
+    TIMEOUT,
+    Answer,
+    Step,
+    memory_passes,
+    take_turns,
+    time_pass,
+)
 from streamparse.benchkit.results import Result
 
 
@@ -34,33 +42,61 @@ class Kit:
         """The table that is being filled."""
         return self.results[-1]
 
-    def measure(self, function: Callable[..., Any], *args: Any) -> Measurement:
+    def measure(
+        self,
+        function: Callable[..., Any],
+        /,
+        *args: Any,
+        rounds: int | None = None,
+        timeout: float = TIMEOUT,
+        **kwargs: Any,
+    ) -> Measurement:
         """As `streamparse.benchkit.measure`."""
-        name = Job.of(function, args).name
-        return self.compare({name: function}, *args)[name]
+        (cost,) = self._measure_all([Job.of(function, args, kwargs)], None, rounds, timeout)
+        return cost
 
     def compare(
-        self, contenders: Mapping[str, Callable[..., Any]], *args: Any, answer: Answer | None = None
+        self,
+        contenders: Mapping[str, Callable[..., Any]],
+        /,
+        *args: Any,
+        answer: Answer | None = None,
+        rounds: int | None = None,
+        timeout: float = TIMEOUT,
+        **kwargs: Any,
     ) -> dict[str, Measurement]:
         """As `streamparse.benchkit.compare`. Ratios are against the first contender."""
-        self._turn_to(bytes_in(*args))
-        jobs = {name: Job(self._unused(name), each, args) for name, each in contenders.items()}
-        timings = self.time(list(jobs.values()), answer)
-        return {n: Measurement.of(timings[job.name], self.memory(job)) for n, job in jobs.items()}
+        jobs = [Job(name, function, args, kwargs) for name, function in contenders.items()]
+        return dict(zip(contenders, self._measure_all(jobs, answer, rounds, timeout), strict=True))
+
+    def _measure_all(
+        self, jobs: list[Job], answer: Answer | None, rounds: int | None, timeout: float
+    ) -> list[Measurement]:
+        if jobs:
+            self._turn_to(bytes_in(*jobs[0].args, *jobs[0].kwargs.values()))
+        jobs = [job._replace(name=self._unused(job.name)) for job in jobs]
+        timings = self.time(jobs, answer, rounds=rounds, timeout=timeout)
+        return [Measurement.of(timings[j.name], self.memory(j, timeout=timeout)) for j in jobs]
 
     def growth(
-        self, function: Callable[[Any], Any], make_input: Callable[[int], Any], size: int
+        self,
+        function: Callable[..., Any],
+        make_input: Callable[[int], Any],
+        size: int,
+        *,
+        timeout: float = TIMEOUT,
+        **kwargs: Any,
     ) -> Growth:
         """As `streamparse.benchkit.growth`. The table's row has the figures at `size`."""
-        job = Job.of(function, (make_input(size),))
+        job = Job.of(function, (make_input(size),), kwargs)
         size_in_bytes = bytes_in(*job.args)
         self._turn_to(size_in_bytes or size)
         self.result.in_bytes = bool(size_in_bytes)
         job = job._replace(name=self._unused(job.name))
-        self.time([job])
-        small = self.memory(job)
+        self.time([job], timeout=timeout)
+        small = self.memory(job, timeout=timeout)
         larger = job._replace(args=(make_input(10 * size),))
-        return Growth(small, self.memory(larger, 10 * self.result.size))
+        return Growth(small, self.memory(larger, 10 * self.result.size, timeout=timeout))
 
     def find_leaks(self, step: Callable[[], object], times: int = 100, *, warmup: int = 3) -> Leaks:
         """As `streamparse.benchkit.find_leaks`, after one step for pytest-benchmark to time."""
@@ -75,6 +111,7 @@ class Kit:
         answer: Answer | None = None,
         *,
         rounds: int | None = None,
+        timeout: float = TIMEOUT,
         gc_off: Collection[str] = (),
     ) -> dict[str, Timing]:
         """The time pass alone. Jobs named in `gc_off` are also timed with the collector off."""
@@ -84,7 +121,11 @@ class Kit:
             if job.name in gc_off
         }
         timings = time_pass(
-            [*jobs, *twins.values()], answer=answer, rounds=rounds or self._rounds, loop=self._loop
+            [*jobs, *twins.values()],
+            answer=answer,
+            rounds=self._rounds if rounds is None else rounds,
+            timeout=timeout,
+            loop=self._loop,
         )
         for job in jobs:
             self.result.entry(job.name).timing = timings[job.name]
@@ -92,19 +133,22 @@ class Kit:
             self.result.entry(name).timing_gc_off = timings.pop(twin.name)
         return timings
 
-    def memory(self, job: Job, size: int | None = None, *, heap: bool = True) -> Memory:
+    def memory(
+        self, job: Job, size: int | None = None, *, heap: bool = True, timeout: float = TIMEOUT
+    ) -> Memory:
         """The memory passes alone. `size` is for an input other than the table's."""
         entry, capture = self.result.entry(job.name), None
         if self._captures and size is None:
             capture = Path(tempfile.mkdtemp(dir=self._captures), "capture.bin")
-        memory = memory_passes(job, heap=heap, capture=capture)
+        memory = memory_passes(job, heap=heap, capture=capture, timeout=timeout)
         entry.memory[self.result.size if size is None else size] = memory
         if capture and capture.exists():
             entry.capture = capture
         return memory
 
     def _loop(self, others: Step, first: Step, rounds: int) -> None:
-        if self._benchmark_used:
+        # Where it is disabled, as under pytest-xdist, pytest-benchmark runs only one round.
+        if self._benchmark_used or self._benchmark.disabled:
             take_turns(others, first, rounds)
         else:
             self._benchmark_used = True
@@ -113,7 +157,9 @@ class Kit:
     def _turn_to(self, size: int) -> None:
         if self.result.entries and size != self.result.size:
             first = self.results[0]
-            self.results.append(Result(f"{first.scenario} ({len(self.results) + 1})", first.case))
+            number = len(self.results)
+            name = f"{first.scenario} ({number + 1})"
+            self.results.append(Result(name, first.case, test_id=first.test_id, number=number))
         self.result.size = size
 
     def _unused(self, name: str) -> str:

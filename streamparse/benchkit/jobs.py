@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 
@@ -30,15 +30,18 @@ class Job(NamedTuple):
     name: str
     function: Callable[..., Any]
     args: tuple[Any, ...]
+    kwargs: Mapping[str, Any] = {}
     gc_off: bool = False
     """Time it with the garbage collector off. It repeats a job whose answer has been checked."""
 
     @classmethod
-    def of(cls, function: Callable[..., Any], args: tuple[Any, ...]) -> "Job":
-        return cls(getattr(function, "__name__", type(function).__name__), function, args)
+    def of(
+        cls, function: Callable[..., Any], args: tuple[Any, ...], kwargs: Mapping[str, Any] = {}
+    ) -> "Job":
+        return cls(getattr(function, "__name__", type(function).__name__), function, args, kwargs)
 
     def start(self) -> Any:
-        return _awaited(self.function(*self.args))
+        return _awaited(self.function(*self.args, **self.kwargs))
 
 
 def _awaited(result: Any) -> Any:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from streamparse.benchkit.errors import OverBudget
 from streamparse.benchkit.jobs import Job, finish
 from streamparse.benchkit.probes import own_rss
-from streamparse.benchkit.units import memory_text
+from streamparse.benchkit.units import memory_text, to_bytes
 
 
 class Line(NamedTuple):
@@ -48,9 +48,12 @@ class Leaks:
             for line in self.lines[:10]
         )
 
-    def assert_none(self, slack: float = 64 * 2**10, *, rss_slack: float = 16 * 2**20) -> None:
+    def assert_none(
+        self, slack: float | str = "64 KiB", *, rss_slack: float | str = "16 MiB"
+    ) -> None:
         """Raise `OverBudget` if threads or descriptors grew, or memory by more than its slack."""
-        if self.heap > slack or self.rss > rss_slack or self.threads > 0 or self.descriptors > 0:
+        too_much = self.heap > to_bytes(slack) or self.rss > to_bytes(rss_slack)
+        if too_much or self.threads > 0 or self.descriptors > 0:
             raise OverBudget(str(self))
 
 

@@ -7,7 +7,8 @@ for a later one to use unseen.
 import os
 import reprlib
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,13 +18,26 @@ from streamparse.benchkit.child import Child
 from streamparse.benchkit.errors import AnswersDiffer
 from streamparse.benchkit.figures import Memory, Timing
 from streamparse.benchkit.jobs import Job
+from streamparse.benchkit.patches import current_patches
 from streamparse.benchkit.shipping import ship
+from streamparse.benchkit.watching import Watch
 
 ROUNDS = 3
 TIMEOUT = 600.0
 
 Step: TypeAlias = Callable[[], None]
 Answer: TypeAlias = Callable[[Any], Any]
+
+
+@contextmanager
+def _child_for(jobs: Sequence[Job], timeout: float) -> Iterator[Child]:
+    """A new process that has imported the jobs' modules, and patched them as this one has."""
+    patches = current_patches(jobs)
+    with Child(timeout) as child:
+        for job in jobs:
+            child.call(job.name, id, job.function)
+        child.call("the patches of this process", probes.apply, patches)
+        yield child
 
 
 def take_turns(others: Step, first: Step, rounds: int) -> None:
@@ -48,7 +62,7 @@ def time_pass(
         raise ValueError("timing takes at least one round and one function")
     samples: dict[str, list[tuple[float, float]]] = {job.name: [] for job in jobs}
     first, *others = samples
-    with Child(timeout) as child:
+    with _child_for(jobs, timeout) as child:
 
         def sample(name: str) -> None:
             samples[name].append(child.call(name, probes.time_once))
@@ -60,7 +74,8 @@ def time_pass(
             child.call(first, probes.prepare, first)
 
         for job in jobs:
-            child.call(job.name, probes.keep, job._replace(args=()), ship(job.args))
+            arguments = ship((job.args, job.kwargs))
+            child.call(job.name, probes.keep, job._replace(args=(), kwargs={}), arguments)
         if others:
             _check_answers(child, [job.name for job in jobs if not job.gc_off], answer)
         else:
@@ -96,13 +111,25 @@ def memory_passes(
     job: Job, *, heap: bool = True, capture: Path | None = None, timeout: float = TIMEOUT
 ) -> Memory:
     """Measure one job's RSS and heap. `capture` keeps memray's record, for a flamegraph."""
-    with Child(timeout) as child:
-        baseline, peak, final, imported = child.call(job.name, probes.resident_memory, job)
+    with _child_for([job], timeout) as child:
+        child.call(job.name, probes.accept, job)
+        watch = Watch(child.pid, child.temp_folder)
+        baseline, peak, final, imported = child.call(
+            job.name, probes.resident_memory, meanwhile=watch.sample
+        )
     peak_heap = None
     if heap and imported is not None:
         with needs_extra("bench"):
             import memray  # noqa: F401
-        with Child(timeout) as child:
+        with _child_for([job], timeout) as child:
+            child.call(job.name, probes.accept, job)
             path = str(capture or os.path.join(child.scratch, "capture.bin"))
-            peak_heap = child.call(job.name, probes.peak_heap, job, imported, path)
-    return Memory(peak_heap, peak, baseline_rss=baseline, final_rss=final)
+            peak_heap = child.call(job.name, probes.peak_heap, imported, path)
+    return Memory(
+        peak_heap,
+        peak,
+        baseline_rss=baseline,
+        final_rss=final,
+        peak_temp=watch.peak_temp,
+        timeline=() if imported is None else watch.timeline(),
+    )

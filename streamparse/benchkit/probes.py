@@ -4,6 +4,7 @@ What this module imports counts in every RSS figure, so the rest is imported whe
 """
 
 import gc
+import operator
 import os
 import pickle
 import resource
@@ -12,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from streamparse.benchkit.jobs import Command, Job, finish
 
@@ -21,15 +22,47 @@ _kept: dict[str, tuple[Job, bytes]] = {}
 _ready: list[Job] = []
 
 
-def keep(job: Job, args: bytes) -> None:
-    _kept[job.name] = job, args
+class Patch(NamedTuple):
+    """One changed attribute or item. See patches.py."""
+
+    place: tuple[Any, ...]
+    """A module's name, then the attributes or dict keys that lead to what is changed."""
+    key: Any
+    is_item: bool
+    pickled: bytes | None
+    """The new value, or None if it was deleted."""
+    if_imported: bool = False
+
+
+def apply(patches: list[Patch]) -> None:
+    for (module, *steps), key, is_item, pickled, if_imported in patches:
+        if if_imported and module not in sys.modules:
+            continue
+        target: Any = import_module(module)
+        for step in steps:
+            target = target[step] if type(target) is dict else getattr(target, step)
+        if pickled is not None:
+            (operator.setitem if is_item else setattr)(target, key, pickle.loads(pickled))
+        else:
+            with suppress(AttributeError, KeyError):
+                (operator.delitem if is_item else delattr)(target, key)
+
+
+def keep(job: Job, arguments: bytes) -> None:
+    _kept[job.name] = job, arguments
+
+
+def accept(job: Job) -> None:
+    """Make a job the next one, for its only call."""
+    _ready[:] = [job]
 
 
 def prepare(name: str) -> None:
     """Make a job the next one, with new arguments: a call may use up or change its own."""
     _ready.clear()
-    job, args = _kept[name]
-    _ready.append(job._replace(args=pickle.loads(args)))
+    job, arguments = _kept[name]
+    args, kwargs = pickle.loads(arguments)
+    _ready.append(job._replace(args=args, kwargs=kwargs))
     # Spares it what the last contender left, and the scanning of every import.
     gc.collect()
     gc.freeze()
@@ -82,7 +115,7 @@ def answer_of(answer: Callable[[Any], Any] | None) -> Any:
     return f"{count} items with digest {digest.hexdigest()[:16]}"
 
 
-def resident_memory(job: Job) -> tuple[int, int, int, list[str] | None]:
+def resident_memory() -> tuple[int, int, int, list[str] | None]:
     """RSS before, at the peak of and after one call, and the modules that the call imported.
 
     The peak is that of the largest process, this one or one that the call waited for. For a
@@ -93,7 +126,7 @@ def resident_memory(job: Job) -> tuple[int, int, int, list[str] | None]:
     with suppress(OSError), open("/proc/self/clear_refs", "w") as control:
         control.write("5")  # Forgets the peak so far, which unpickling the arguments may have set.
     before, earlier_worker = own_rss("VmHWM"), _max_rss(resource.RUSAGE_CHILDREN)
-    result = job.start()
+    result = _ready[0].start()
     if isinstance(result, Command):
         return 0, _peak_rss_of(result), 0, None
     finish(result)
@@ -136,7 +169,7 @@ def _peak_rss_of(command: Command) -> int:
     return exact if exact > own_rss("VmHWM") or not sampled else sampled
 
 
-def peak_heap(job: Job, modules: list[str], capture: str) -> int:
+def peak_heap(modules: list[str], capture: str) -> int:
     """The most bytes that one call holds at a time, leaving out its imports of `modules`."""
     import memray
 
@@ -148,5 +181,5 @@ def peak_heap(job: Job, modules: list[str], capture: str) -> int:
         trace_python_allocators=True,  # Or small objects show only when Python takes a new arena.
         file_format=memray.FileFormat.AGGREGATED_ALLOCATIONS,
     ):
-        finish(job.start())
+        finish(_ready[0].start())
     return memray.FileReader(capture).metadata.peak_memory

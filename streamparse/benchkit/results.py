@@ -28,7 +28,7 @@ class Entry:
         return Growth(self.memory[small], self.memory[large], large / small)
 
 
-@dataclass
+@dataclass(eq=False)
 class Result:
     """One job on one input. Ratios are against the first contender."""
 
@@ -46,7 +46,14 @@ class Result:
     """The same for the geometric mean over the scenario's cases."""
     rss_targets: dict[str, float] = field(default_factory=dict)
     """The same for the ratio of peak RSS."""
+    rivals: set[str] = field(default_factory=set)
+    """The contenders that the first sets out to beat, at any size."""
+    unguarded: set[str] = field(default_factory=set)
+    """Other people's code: its changes are shown, and fail nothing."""
     incident: Incident | None = None
+    test_id: str = ""
+    number: int = 0
+    """Its place among the results of that test."""
     entries: dict[str, Entry] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
@@ -71,17 +78,28 @@ class Result:
         times = self.times()
         return {name: time / next(iter(times.values())) for name, time in times.items()}
 
+    def gc_off_ratios(self) -> dict[str, float]:
+        """As `time_ratios`, for those that were also timed with the garbage collector off."""
+        return {
+            name: getattr(entry.timing_gc_off, self.clock) / next(iter(self.times().values()))
+            for name, entry in self.entries.items()
+            if entry.timing_gc_off
+        }
+
     def as_json(self) -> dict[str, Any]:
         """For `--benchmark-json`."""
         ratios, memories = self.time_ratios(), self.memories()
         contenders = {
             name: {
                 **(vars(entry.timing) if entry.timing else {}),
-                **(vars(memories[name]) if name in memories else {}),
+                **(_figures(memories[name]) if name in memories else {}),
                 "time_ratio": ratios.get(name),
+                "gc_off_ratio": self.gc_off_ratios().get(name),
                 "target": self.targets.get(name),
                 "exponent": entry.growth.exponent if entry.growth else None,
-                "memory_by_size": [{"size": s, **vars(m)} for s, m in sorted(entry.memory.items())],
+                "memory_by_size": [
+                    {"size": s, **_figures(m)} for s, m in sorted(entry.memory.items())
+                ],
             }
             for name, entry in self.entries.items()
         }
@@ -92,3 +110,7 @@ class Result:
             "contenders": contenders,
             "notes": self.notes,
         }
+
+
+def _figures(memory: Memory) -> dict[str, Any]:
+    return {name: value for name, value in vars(memory).items() if name != "timeline"}

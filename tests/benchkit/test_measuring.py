@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,12 +20,17 @@ from streamparse.benchkit import (
     ChildRaised,
     ChildTimedOut,
     Command,
+    Growth,
+    Leaks,
     Measurement,
     OverBudget,
     compare,
     growth,
     measure,
 )
+from streamparse.benchkit.figures import Memory
+from streamparse.benchkit.jobs import Job
+from streamparse.benchkit.passes import memory_passes
 
 MiB = 2**20
 
@@ -240,6 +246,50 @@ def test_what_cannot_go_to_a_child_is_refused():
         measure(lambda: msgspec.json.decode(b"{}", type=Local))
     with pytest.raises(TypeError, match="pass a path or URL"):
         measure(list, (n for n in "abc"))
+
+
+def test_keyword_arguments_reach_the_function():
+    def sized(scale=1, *, size):
+        return touch(scale * size)
+
+    assert measure(sized, size=5 * MiB, rounds=1).peak_heap == pytest.approx(5 * MiB, rel=0.1)
+    assert compare({"a": sized, "b": lambda size: size}, size=9, rounds=1).keys() == {"a", "b"}
+    assert growth(lambda n, by: touch(n * by), int, 1, by=MiB).large.peak_heap > 10 * MiB
+
+
+def test_memory_over_time_and_temporary_files_are_seen():
+    def spill():
+        with tempfile.TemporaryFile() as file:
+            file.write(held := b"x" * (30 * MiB))
+            time.sleep(0.5)
+            del held
+            time.sleep(0.5)
+
+    cost = memory_passes(Job.of(spill, ()), heap=False)
+    assert cost.peak_temp == pytest.approx(30 * MiB, rel=0.05)
+    assert max(rss for _, rss in cost.timeline) == pytest.approx(cost.peak_rss, rel=0.1)
+    assert cost.timeline[-1][0] > 0.7
+    assert cost.timeline[-1][1] < cost.peak_rss - 20 * MiB
+
+
+@pytest.mark.parametrize(
+    ("text", "size"),
+    [("4 MB", 4_000_000), ("4MiB", 4 * MiB), ("300Mi", 300 * MiB), ("1.5 kb", 1500), ("9 B", 9)],
+)
+def test_a_budget_can_be_text(text, size):
+    Measurement(1, 1, size, size).assert_within(heap=text, rss=text, extra_rss=text)
+    with pytest.raises(OverBudget):
+        Measurement(1, 1, size + 1, 0).assert_within(heap=text)
+    Growth(Memory(0, 0), Memory(size, 0)).assert_flat(text)
+    with pytest.raises(OverBudget):
+        Growth(Memory(0, 0), Memory(size + 1, 0)).assert_flat(text)
+    with pytest.raises(OverBudget):
+        Leaks(size + 1, 0, 0, 0, []).assert_none(text)
+
+
+def test_a_budget_that_is_no_size_is_an_error():
+    with pytest.raises(ValueError, match=r"such as \"4 MB\" or \"512 MiB\", not '4 megs'"):
+        Measurement(1, 1, 1, 1).assert_within(heap="4 megs")
 
 
 def test_budgets():

@@ -23,7 +23,7 @@ def greedy(size):
     return bytes(size)
 
 def test_budget(benchkit):
-    benchkit.measure(greedy, 5 * 2**20).assert_within(heap=2**20)
+    benchkit.measure(greedy, size=5 * 2**20).assert_within(heap="1 MiB")
 
 def test_growth(benchkit):
     benchkit.measure(len, bytes(5000))
@@ -56,6 +56,10 @@ def test_the_run_ends_with_a_table_for_each_test(run):
     assert "After step 10, the heap grew by" in summary
 
 
+def test_pytest_benchmarks_own_table_is_left_out(run):
+    assert "Name (time in" not in run[1]
+
+
 def test_a_budget_fails_its_test(run):
     assert "peak heap is 5.0 MiB, over the budget of 1.0 MiB" in run[1]
     assert "1 failed, 4 passed in" in run[1]
@@ -77,7 +81,7 @@ def test_the_report_is_whole_and_needs_no_network(run):
     report = run[0] / "report"
     index = (report / "index.html").read_text()
     assert index.count(">flamegraph</a>") == 7
-    assert "growth.svg" in index
+    assert "peak-heap-against-input-size.svg" in index
     for page in report.rglob("*.html"):
         pattern = r'<(?:script|img|link)[^>]* (?:src|href)="([^"]+)"|href="([^"]+)">flamegraph'
         links = {"".join(link) for link in re.findall(pattern, page.read_text())} - {"data:,"}
@@ -86,11 +90,32 @@ def test_the_report_is_whole_and_needs_no_network(run):
         assert page.stat().st_size < 500_000
 
 
+def test_one_contender_gets_no_bars(run):
+    assert not list((run[0] / "report" / "test-budget").glob("*.svg"))
+
+
+def test_a_flamegraph_has_the_users_frames_and_not_the_kits(run):
+    page = (run[0] / "report" / "test-budget" / "greedy.html").read_text()
+    assert "greedy" in page
+    assert not re.search(r"benchkit/\w+\.py", page)
+
+
+def test_the_workers_of_xdist_all_reach_the_report(tmp_path):
+    (tmp_path / "test_user.py").write_text(
+        "import pytest\n"
+        "@pytest.mark.parametrize('size', range(4))\n"
+        "def test_zeros(benchkit, size): benchkit.measure(bytes, size, rounds=1)"
+    )
+    output = run_pytest(tmp_path, "-n2", "--bench-report=report").stdout
+    assert (tmp_path / "report" / "index.html").read_text().count(">flamegraph</a>") == 4
+    assert re.findall(r"^test_zeros\[(.)\]", output, re.MULTILINE) == list("0123")
+
+
 def test_names_stay_text_in_the_report(run):
     report = run[0] / "report"
     assert "<script>" not in (report / "index.html").read_text()
     assert r"\<b\>\|one" in (report / "summary.md").read_text()
-    chart = ElementTree.parse(report / "test-copies-b-one" / "chart.svg")
+    chart = ElementTree.parse(report / "test-copies-b-one" / "peak-rss.svg")
     assert "<script>many" in [element.text for element in chart.iter()]
 
 
