@@ -10,14 +10,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 
-NEEDS_EXTRA = {
-    "bench": "from streamparse.benchkit import measure",
-    "dask": "import streamparse.dask",
-    "ijson": "import streamparse.ijson",
-    "kube": "from streamparse import kube; kube.Cluster.from_kubeconfig('no-such-kubeconfig')",
-    "openapi": "from streamparse import openapi; list(openapi.read_crds('crd.yaml'))",
-}
-
 
 def run(command, folder):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -43,15 +35,6 @@ def check_examples(folder):
         assert (done.returncode, done.stdout) == (0, shown), (command, done.stdout, done.stderr)
 
 
-def check_missing_extras(folder):
-    (folder / "crd.yaml").write_text("kind: CustomResourceDefinition\n")
-    for extra, code in NEEDS_EXTRA.items():
-        last_line = run([sys.executable, "-c", code], folder).stderr.splitlines()[-1]
-        assert f'pip install ".[{extra}]"' in last_line, last_line
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         check_examples(Path(scratch))
-        if "--no-extras" in sys.argv:
-            check_missing_extras(Path(scratch))

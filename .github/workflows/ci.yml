@@ -5,10 +5,6 @@ on:
     branches: [main]
   pull_request:
   workflow_dispatch:
-    inputs:
-      size:
-        description: Size of each benchmark input
-        default: 20MB
 
 permissions:
   contents: read
@@ -18,9 +14,9 @@ concurrency:
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 jobs:
-  checks-and-benchmarks:
+  checks:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
         with:
@@ -28,22 +24,48 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      # For etcd and kube-apiserver, which .ci/run takes from conda-forge.
-      - uses: mamba-org/setup-micromamba@v2
-      # Memory gates fail this step. Times are reported, but a shared runner cannot be held to them.
-      - name: Run the checks and the benchmarks
-        run: bash .ci/run
-      - name: Run the benchmarks at the chosen size
-        if: github.event_name == 'workflow_dispatch'
-        env:
-          SIZE: ${{ inputs.size }}
-        run: .venv/bin/pytest --benchmark-only --bench-size="$SIZE" --bench-report=reports
+      # For kube-apiserver, jq and the newest Python, which come from conda-forge.
+      - uses: mamba-org/setup-micromamba@v3
+      - run: bash .ci/run
+
+  # As the workflow in docs/benchkit.md. Times are reported, but a shared runner cannot be held
+  # to them.
+  incidents:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - run: pip install ".[bench]"
+      - name: Fetch the latest figures of main
+        uses: actions/cache/restore@v5
+        with:
+          path: main.json
+          key: memory-${{ github.sha }}
+          restore-keys: memory-
+      - name: Replay the incidents, and fail a pull request that needs more memory
+        run: |
+          if [ -f main.json ] && [ "$GITHUB_EVENT_NAME" = pull_request ]; then
+            guard="--bench-compare=main.json --bench-fail=heap:10%,rss:10%"
+          fi
+          pytest --benchmark-only --bench-report=reports --benchmark-json=new.json $guard
+          mv new.json main.json
+      - name: Keep the figures of main
+        if: github.event_name == 'push'
+        uses: actions/cache/save@v5
+        with:
+          path: main.json
+          key: memory-${{ github.sha }}
       - name: Write the tables to the job summary
         if: ${{ !cancelled() && hashFiles('reports/summary.md') != '' }}
         run: cat reports/summary.md >> "$GITHUB_STEP_SUMMARY"
       - name: Upload the charts and flamegraphs
         if: ${{ !cancelled() && hashFiles('reports/index.html') != '' }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: benchmark-report
           path: reports/
