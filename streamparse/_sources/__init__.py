@@ -2,5 +2,18 @@
 
 from streamparse._sources.asynchronous import AsyncSource, achunks
 from streamparse._sources.blocking import Source, chunks
+from streamparse._sources.many import Files, files
+from streamparse._sources.opening import File
+from streamparse._support.rereading import never_blocks, rereader
 
-__all__ = ["AsyncSource", "Source", "achunks", "chunks"]
+__all__ = [
+    "AsyncSource",
+    "File",
+    "Files",
+    "Source",
+    "achunks",
+    "chunks",
+    "files",
+    "never_blocks",
+    "rereader",
+]

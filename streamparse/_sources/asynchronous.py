@@ -1,64 +1,86 @@
 """`achunks`: the chunks of a source that is read with `await`."""
 
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Awaitable, Iterator
+from contextlib import closing
 from typing import Any, Protocol, TypeAlias
 
-from streamparse._sources.compression import SIGNATURE_SIZE, SIGNATURE_STARTS, format_of
+from streamparse._sources.blocking import Response
+from streamparse._sources.compression import expanded
 from streamparse._sources.pieces import CHUNK_SIZE, Piece, split
-from streamparse._sources.responses import check_aiohttp, check_httpx, is_instance
-from streamparse.errors import SourceError
+from streamparse._sources.responses import is_instance
 
 
 class AsyncReadable(Protocol):
     def read(self, size: int, /) -> Awaitable[Piece]: ...
 
 
-class AsyncResponse(Protocol):
-    """A response of aiohttp or httpx."""
+AsyncSource: TypeAlias = AsyncIterable[Piece] | AsyncReadable | Response
 
-    def raise_for_status(self) -> object: ...
-
-
-AsyncSource: TypeAlias = AsyncIterable[Piece] | AsyncReadable | AsyncResponse
+_BODIES = (("httpx", "Response"), ("aiohttp", "ClientResponse"), ("aiohttp", "StreamReader"))
 
 
 async def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
-    """Yield an asynchronous source's bytes in chunks of at most 120 KiB, as they arrive.
+    """Yield an asynchronous source's bytes, decompressed, in chunks of at most 120 KiB.
 
     A source is an async iterable of `bytes` or `str`, an object with an async `read(size)`, or
     an aiohttp or httpx response, whose error status raises that library's own error. One chunk
-    is held at a time, and the source stays open. Compressed data raises `SourceError`.
+    is held at a time, other tasks get turns between chunks, and the source stays open. Raises
+    what `chunks` does for compressed data that is cut short or damaged.
     """
-    head: bytes | None = b""
-    async for piece in _pieces(source):
-        for chunk in split(piece):
-            if head is not None:
-                head += chunk
-                if head[0] in SIGNATURE_STARTS and len(head) < SIGNATURE_SIZE:
-                    continue
-                if name := format_of(head):
-                    raise SourceError(
-                        f"the input is {name} data, and only blocking sources are decompressed: "
-                        "read it with items or select, in a thread"
-                    )
-                chunk, head = head, None
+    from streamparse._support.loops import let_others_run
+
+    arrivals = _Arrivals()
+    body: Iterator[bytes] = arrivals
+    if any(is_instance(source, module, name) for module, name in _BODIES):
+        from streamparse._sources.async_clients import open_body
+        from streamparse._sources.bodies import decoded
+
+        source, encodings = open_body(source)
+        body = decoded(body, encodings)
+    pieces = aiter(_pieces(source))
+    since_turn = 0
+    with closing(expanded(body)) as stream:
+        for chunk in stream:
+            if not chunk:
+                try:
+                    arrivals.add(await anext(pieces))
+                except StopAsyncIteration:
+                    arrivals.end()
+                continue
+            if since_turn >= CHUNK_SIZE:
+                since_turn = 0
+                await let_others_run()
+            since_turn += len(chunk)
             yield chunk
-    if head:
-        yield head
+
+
+class _Arrivals(Iterator[bytes]):
+    """What has arrived, as a blocking stream. Where that would block, it gives an empty chunk."""
+
+    def __init__(self) -> None:
+        self._chunks: Iterator[bytes] = iter(())
+        self._has_ended = False
+
+    def add(self, piece: object) -> None:
+        self._chunks = iter(split(piece))
+
+    def end(self) -> None:
+        self._has_ended = True
+
+    def __next__(self) -> bytes:
+        if self._has_ended:
+            raise StopIteration
+        return next(self._chunks, b"")
 
 
 def _pieces(source: Any) -> AsyncIterable[object]:
-    if is_instance(source, "httpx", "Response"):
-        check_httpx(source)
-        source = source.aiter_bytes()
-    elif is_instance(source, "aiohttp", "ClientResponse"):
-        check_aiohttp(source)
-        source = source.content
     # `read` comes first: iterating a stream reader gives lines, and a document can be one line.
     if hasattr(source, "read"):
         return _Reads(source)
     if isinstance(source, AsyncIterable):
         return source
+    if is_instance(source, "starlette.requests", "Request"):
+        raise TypeError("a Request is not its body: pass request.stream()")
     raise _not_asynchronous(source)
 
 

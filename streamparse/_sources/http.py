@@ -1,35 +1,30 @@
-"""HTTP bodies, and downloads that outlast failed requests and dropped connections."""
+"""Downloads that outlast failed requests and dropped connections."""
 
-import re
 import time
 from collections.abc import Generator, Iterator
-from contextlib import nullcontext, suppress
+from contextlib import closing, nullcontext, suppress
 from email.utils import parsedate_to_datetime
+from itertools import chain
 
 import requests
-import urllib3
 
-from streamparse._sources.pieces import CHUNK_SIZE, split
-from streamparse._sources.responses import (
-    READ_AS_SENT,
-    content_encoding,
-    status_text,
+from streamparse._sources.bodies import content_range, decoded, encodings
+from streamparse._sources.clients import (
+    check_requests,
+    failure_reason,
+    is_unread,
+    read_raw,
+    read_response,
 )
 from streamparse._support.backoff import TRANSIENT_STATUSES, Backoff, retry_after
 from streamparse._support.urls import redact_url
-from streamparse.errors import SourceError, TruncatedError
+from streamparse.errors import SourceError
 
 # Doubled after each failure in a row: the default four retries wait 2 to 4 seconds in all.
 _FIRST_PAUSE = 0.125
 _LONGEST_PAUSE = 15.0
 # A server that asks for more patience than this is reported: the program would seem to hang.
 _LONGEST_RETRY_AFTER = 300.0
-
-
-def read_response(response: requests.Response) -> Iterator[bytes]:
-    """Read the body of a response that the caller asked for."""
-    _check_status(response)
-    yield from _body(response)
 
 
 def download(
@@ -40,19 +35,33 @@ def download(
 ) -> Generator[bytes, None, None]:
     """Yield each byte of one version of a resource once, over as many requests as that takes."""
     progress = _Progress(url)
+    with closing(_as_sent(progress, session, timeout, retries)) as body:
+        if head := next(body, b""):
+            yield from decoded(chain([head], body), progress.encodings)
+
+
+def _as_sent(
+    progress: "_Progress",
+    session: requests.Session | None,
+    timeout: float | tuple[float, float] | None,
+    retries: int,
+) -> Generator[bytes, None, None]:
     backoff = Backoff(_FIRST_PAUSE, _LONGEST_PAUSE)
     with nullcontext(session) if session else requests.Session() as client:
         while True:
             try:
-                with _get(client, url, progress.request_headers(), timeout) as response:
-                    progress.accept(response)
-                    for chunk in _body(response):
+                with _get(client, progress.url, progress.request_headers(), timeout) as response:
+                    if progress.was_complete(response):
+                        return
+                    for chunk in progress.accept(response):
                         progress.offset += len(chunk)
                         backoff.reset()
                         yield chunk
-                    progress.check_complete()
+                    progress.check_complete(response)
                     return
             except requests.RequestException as error:
+                if progress.offset and progress.offset == progress.size:
+                    return
                 if progress.offset and not progress.validator:
                     raise progress.cannot_resume("the server gave no strong validator") from error
                 asked = _asked_wait(error)
@@ -68,7 +77,7 @@ class _Progress:
         self.url = url
         self.offset = 0
         self.size: int | None = None
-        self.encoding = ""
+        self.encodings: list[str] = []
         self.validator: tuple[str, str] | None = None  # a header's name and value
 
     def request_headers(self) -> dict[str, str]:
@@ -78,30 +87,61 @@ class _Progress:
             headers |= {"Range": f"bytes={self.offset}-", "If-Range": self.validator[1]}
         return headers
 
-    def accept(self, response: requests.Response) -> None:
-        _check_status(response)
+    def was_complete(self, response: requests.Response) -> bool:
+        """Whether a body of unknown size turns out to have been cut after its last byte."""
+        if not (self.offset and self.validator and self.size is None):
+            return False
+        (header, version), headers = self.validator, response.headers
+        if response.status_code == 416:  # For another version, If-Range would have got us a 200.
+            size = f"bytes */{self.offset}"
+            if (
+                headers.get("Content-Range", size) != size
+                or headers.get(header, version) != version
+            ):
+                raise self.cannot_resume("the resource has changed")
+            return True
+        is_same = response.status_code == 200 and headers.get(header) == version
+        return is_same and headers.get("Content-Length") == str(self.offset)
+
+    def accept(self, response: requests.Response) -> Iterator[bytes]:
+        """The bytes that a response adds."""
+        check_requests(response)
+        is_as_sent = is_unread(response.raw)  # A session's hook or cache may have decoded it.
         if self.offset and self.validator:
             self._check_continues(response, *self.validator)
-            return
-        self.encoding = content_encoding(response)
-        self.size = self.validator = None
-        if response.status_code == 200 and self.encoding in READ_AS_SENT:
-            self.validator = _strong_validator(response)
-            self.size = getattr(response.raw, "length_remaining", None)
+        else:
+            self.encodings = encodings(response.headers) if is_as_sent else []
+            self.size = self.validator = None
+            if response.status_code == 200 and is_as_sent:
+                self.validator = _strong_validator(response)
+                self.size = response.raw.length_remaining
+        return read_raw(response.raw, self.url) if is_as_sent else read_response(response)
 
     def _check_continues(self, response: requests.Response, header: str, version: str) -> None:
-        if response.headers.get(header) != version or content_encoding(response) != self.encoding:
+        headers = response.headers
+        # A 206 need not repeat these two: RFC 9110, section 15.3.7.
+        implied = version if header == "Last-Modified" and response.status_code == 206 else None
+        is_recoded = "Content-Encoding" in headers and encodings(headers) != self.encodings
+        if headers.get(header, implied) != version or is_recoded:
             raise self.cannot_resume("the resource has changed")
-        span = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
-        if response.status_code != 206 or not span or int(span[1]) != self.offset:
+        span = content_range(headers)
+        if response.status_code != 206 or not span or span[0] != self.offset:
             raise self.cannot_resume("the server does not send the range that is missing")
-        if self.size not in (None, int(span[2])):
+        if self.size is None:
+            self.size = span[2]
+        elif span[2] not in (None, self.size) or span[1] > self.size:
             raise self.cannot_resume("the resource has changed")
-        self.size = int(span[2])
 
-    def check_complete(self) -> None:
-        """A server may answer with less than the range that was asked for."""
-        if self.size is not None and self.offset < self.size:
+    def check_complete(self, response: requests.Response) -> None:
+        """A server may answer with less than the range that was asked for.
+
+        Where it does not give the size of the whole, only asking for more can tell.
+        """
+        if self.size is None:
+            is_short = response.status_code == 206 and self.validator is not None
+        else:
+            is_short = self.offset < self.size
+        if is_short:
             raise requests.ConnectionError(f"{redact_url(self.url)}: the body ended early")
 
     def cannot_resume(self, reason: str) -> SourceError:
@@ -144,48 +184,5 @@ def _get(
         return client.get(url, headers=headers, stream=True, timeout=timeout)
     except requests.RequestException as error:
         # Its message, and those of its causes, quote the URL whole.
-        failure = type(error)(f"{redact_url(url)}: {_reason(error)}", request=error.request)
+        failure = type(error)(f"{redact_url(url)}: {failure_reason(error)}", request=error.request)
     raise failure
-
-
-def _body(response: requests.Response) -> Iterator[bytes]:
-    raw = response.raw
-    if not isinstance(raw, urllib3.HTTPResponse) or raw.closed or raw.tell():
-        # requests has already read it, as it does without stream=True.
-        for piece in response.iter_content(CHUNK_SIZE):
-            yield from split(piece)
-        return
-    decode = content_encoding(response) not in READ_AS_SENT
-    offset = 0
-    try:
-        # iter_content would wait until it had a full chunk.
-        while chunk := raw.read1(CHUNK_SIZE, decode_content=decode):
-            yield chunk
-            offset += len(chunk)
-    except urllib3.exceptions.DecodeError as error:
-        raise SourceError(f"the body of {redact_url(response.url)} is damaged: {error}") from error
-    except urllib3.exceptions.HTTPError as error:
-        raise requests.ConnectionError(
-            f"{redact_url(response.url)}: the body broke off: {_reason(error)}"
-        ) from error
-    # urllib3 does not ask its deflate decoder whether it saw the end.
-    if not getattr(getattr(getattr(raw, "_decoder", None), "_obj", None), "eof", True):
-        raise TruncatedError(f"the {content_encoding(response)} data is cut short", offset)
-
-
-def _check_status(response: requests.Response) -> None:
-    if not 200 <= response.status_code < 300:
-        message = status_text(response.url, response.status_code, response.reason)
-        raise requests.HTTPError(message, response=response)
-
-
-def _reason(error: BaseException) -> str:
-    """The system's own words for a failure, which never quote a URL."""
-    cause: BaseException | None = error
-    while cause:
-        if isinstance(cause, OSError) and not isinstance(cause, requests.RequestException):
-            return cause.strerror or str(cause)
-        cause = cause.__cause__ or cause.__context__
-    if isinstance(error, urllib3.exceptions.ProtocolError):
-        return "the connection closed early"
-    return type(error).__name__

@@ -1,5 +1,6 @@
 """The one shape that every source is brought to: non-empty `bytes` of a bounded size."""
 
+import os
 from collections.abc import Iterable
 from typing import TypeAlias
 
@@ -10,6 +11,11 @@ Piece: TypeAlias = bytes | bytearray | memoryview | str
 CHUNK_SIZE = 120 * 1024
 # UTF-8 takes at most four bytes for a character.
 TEXT_CHUNK_SIZE = CHUNK_SIZE // 4
+
+LIST_OF_FILES = (
+    "a list or an iterator as a source is the chunks of one stream, and this one holds files: "
+    "pass sp.files(them) to read each"
+)
 
 
 def split(piece: object) -> Iterable[bytes]:
@@ -27,4 +33,6 @@ def split(piece: object) -> Iterable[bytes]:
         return (
             bytes(piece[start : start + CHUNK_SIZE]) for start in range(0, len(piece), CHUNK_SIZE)
         )
+    if isinstance(piece, os.PathLike) or hasattr(piece, "read") or hasattr(piece, "_local_paths"):
+        raise TypeError(LIST_OF_FILES)
     raise TypeError(f"a source must give chunks of bytes or str, not {type(piece).__name__}")

@@ -1,12 +1,15 @@
 """Values to chunks of JSON, and chunks to files."""
 
-from collections.abc import Callable, Generator
-from typing import Any
+from collections.abc import AsyncGenerator, Callable, Generator, Mapping
+from typing import TYPE_CHECKING, Any
 
 from streamparse._writer.lazy import Object
 from streamparse._writer.targets import Target, open_target
 
-__all__ = ["Object", "Target", "dump", "iterencode", "open_target"]
+if TYPE_CHECKING:
+    from streamparse._writer.walk import Walk
+
+__all__ = ["Object", "Target", "aiterencode", "dump", "iterencode", "open_target"]
 
 
 def iterencode(
@@ -28,16 +31,28 @@ def iterencode(
     Holds one chunk, and one item of each iterator. Raises `EncodeError`, with the path, for a
     value that cannot be written; NaN and infinity are such values unless `allow_nan=True`.
     """
-    # Programs that only read do not pay for importing orjson.
-    from streamparse._writer.pieces import PieceEncoder
-    from streamparse._writer.walk import Walk
+    return _walk(indent, sort_keys, default, allow_nan, lines).chunks(value, lines=lines)
 
-    if lines and indent is not None:
-        raise ValueError("JSON Lines has one value on each line, so it cannot have an indent")
-    encoder = PieceEncoder(
-        indent=indent, sort_keys=sort_keys, default=default, allow_nan=allow_nan, one_line=lines
-    )
-    return Walk(encoder).chunks(value, lines=lines)
+
+def aiterencode(
+    value: Any,
+    *,
+    indent: int | str | None = None,
+    sort_keys: bool = False,
+    default: Callable[[Any], Any] | None = None,
+    allow_nan: bool = False,
+    lines: bool = False,
+) -> AsyncGenerator[bytes, None]:
+    """`iterencode` for `async for`, as for the body of a response from an async web server.
+
+    At any depth, an async iterable is an array too, and an `Object` may have async pairs. Other
+    tasks get a turn after each chunk. The options, the memory held and the errors are those of
+    `iterencode`.
+    """
+    from streamparse._writer.awaiting import with_waits
+
+    walk = _walk(indent, sort_keys, default, allow_nan, lines, can_await=True)
+    return with_waits(walk.steps(value, lines=lines))
 
 
 def dump(
@@ -49,15 +64,43 @@ def dump(
     default: Callable[[Any], Any] | None = None,
     allow_nan: bool = False,
     lines: bool = False,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write `value` as JSON to a path, or to a binary or text file, which stays open.
+    """Write `value` as JSON to a path, an fsspec URL, or a binary or text file, which stays open.
 
-    A path is compressed by its suffix, and is replaced whole or not at all. The options, the
-    memory held and the errors are those of `iterencode`; I/O errors keep their own types.
+    A path or a URL is compressed by its suffix, and is replaced whole or not at all.
+    `storage_options` go to fsspec. The other options, the memory held and the errors are those
+    of `iterencode`; I/O errors keep their own types.
     """
     chunks = iterencode(
         value, indent=indent, sort_keys=sort_keys, default=default, allow_nan=allow_nan, lines=lines
     )
-    with open_target(target) as file:
+    with open_target(target, storage_options=storage_options) as file:
         for chunk in chunks:
             file.write(chunk)
+
+
+def _walk(
+    indent: int | str | None,
+    sort_keys: bool,
+    default: Callable[[Any], Any] | None,
+    allow_nan: bool,
+    lines: bool,
+    *,
+    can_await: bool = False,
+) -> "Walk":
+    # Programs that only read do not pay for importing orjson.
+    from streamparse._writer.pieces import PieceEncoder
+    from streamparse._writer.walk import Walk
+
+    if lines and indent is not None:
+        raise ValueError("JSON Lines has one value on each line, so it cannot have an indent")
+    encoder = PieceEncoder(
+        indent=indent,
+        sort_keys=sort_keys,
+        default=default,
+        allow_nan=allow_nan,
+        one_line=lines,
+        can_await=can_await,
+    )
+    return Walk(encoder)

@@ -2,7 +2,16 @@
 
 import dataclasses
 import math
-from collections.abc import Callable, Iterator, Mapping, MappingView, Sequence, Set
+from collections.abc import (
+    AsyncIterable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    MappingView,
+    Sequence,
+    Set,
+)
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
@@ -12,7 +21,13 @@ import msgspec
 from msgspec import UNSET, Raw, Struct
 
 from streamparse._writer.floats import SpeltFloat
-from streamparse._writer.lazy import Object
+from streamparse._writer.foreign import (
+    foreign_converter,
+    is_pydantic_dataclass,
+    is_table,
+    table_error,
+)
+from streamparse._writer.lazy import Deferred, Object
 from streamparse.errors import EncodeError
 
 Converter: TypeAlias = Callable[[Any], Any]
@@ -22,6 +37,7 @@ ARRAYS = (list, tuple, set, frozenset)
 
 _WRITTEN_AS_THEY_ARE = (dict, *ARRAYS, bool, type(None), Raw, Object, Iterator)
 _MOST_LEADING_ZEROS = 32
+NEEDS_AITERENCODE = "only aiterencode can write an async iterable"
 
 
 def _find_converter(kind: type) -> Converter | None:
@@ -32,6 +48,8 @@ def _find_converter(kind: type) -> Converter | None:
         return _struct_converter(kind)
     if issubclass(kind, _WRITTEN_AS_THEY_ARE):
         return lambda value: value
+    if is_pydantic_dataclass(kind):
+        return None
     if dataclasses.is_dataclass(kind):
         names = [field.name for field in dataclasses.fields(kind)]
         return lambda record: {
@@ -46,20 +64,28 @@ converter: Callable[[type], Converter | None] = lru_cache(maxsize=512)(_find_con
 
 
 def convert_other(value: Any, default: Converter | None) -> Any:
-    """Convert a value that has no `converter`: by `default`, or else as msgspec reads it back."""
-    refusal = None
-    if default is not None:
+    """Convert a value that has no `converter`: by `default`, or else as its type reads it back."""
+    kind, refusal = type(value), None
+    foreign = foreign_converter(kind)
+    if not foreign and isinstance(value, AsyncIterable) and not isinstance(value, Iterable):
+        raise EncodeError(NEEDS_AITERENCODE)
+    # No dataclass is offered to `default`.
+    if default is not None and not (foreign and is_pydantic_dataclass(kind)):
         try:
             return default(value)
         except TypeError as error:
             refusal = error
+    if foreign:
+        return foreign(value)
     try:
         return msgspec.to_builtins(value, builtin_types=[Decimal])
     except TypeError:
-        kind = type(value).__qualname__
+        name = kind.__qualname__
         if refusal:
-            raise EncodeError(f"default= refused a value of type {kind} ({refusal})") from refusal
-        raise EncodeError(f"cannot write a value of type {kind} without default=") from None
+            raise EncodeError(f"default= refused a value of type {name} ({refusal})") from refusal
+        if is_table(kind):
+            raise EncodeError(table_error(kind)) from None
+        raise EncodeError(f"cannot write a value of type {name} without default=") from None
 
 
 def decimal_text(number: Decimal) -> str:
@@ -108,6 +134,7 @@ _BY_BASE: list[tuple[type, Converter]] = [
     (SpeltFloat, lambda number: Raw(number.text)),
     (float, float.__float__),
     (Decimal, _convert_decimal),
+    (Deferred, lambda deferred: deferred.convert()),
     (Mapping, Object),
     (Sequence, iter),
     (Set, iter),

@@ -13,7 +13,7 @@ ROOM = 256 * 1024
 """The most that is encoded in one call. Escapes can make the JSON six times as large."""
 
 # How a 64-bit float starts when every bit of its exponent is set.
-_find_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
+find_non_finite = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]").search
 _packer = msgspec.msgpack.Encoder(enc_hook=lambda unknown: None)
 _UNPACKABLE = (BufferError, OverflowError, RecursionError, TypeError, ValueError)
 
@@ -35,7 +35,7 @@ class Gauge:
                 _packer.encode_into(value, buffer)
         except _UNPACKABLE:
             return False
-        self.suspect = _find_non_finite(buffer) is not None
+        self.suspect = find_non_finite(buffer) is not None
         return True
 
     def may_hold_nan(self, value: Any) -> bool:
@@ -48,4 +48,4 @@ class Gauge:
         if len(buffer) > ROOM:
             self._buffer = bytearray()
         # Looking for one byte is several times as fast, and rules out most small records.
-        return (0x7F in buffer or 0xFF in buffer) and _find_non_finite(buffer) is not None
+        return (0x7F in buffer or 0xFF in buffer) and find_non_finite(buffer) is not None

@@ -1,16 +1,31 @@
-"""The lazy counterpart of a dict."""
+"""Values whose contents are taken only when they are written."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 
 class Object:
-    """A JSON object whose `(name, value)` pairs are taken one at a time, as they are written."""
+    """A JSON object whose `(name, value)` pairs are taken one at a time, as they are written.
+
+    For `aiterencode`, the pairs may be an async iterable.
+    """
 
     __slots__ = ("pairs",)
 
-    def __init__(self, pairs: Iterable[tuple[Any, Any]] | Mapping[Any, Any]) -> None:
+    def __init__(
+        self, pairs: Iterable[tuple[Any, Any]] | AsyncIterable[tuple[Any, Any]] | Mapping[Any, Any]
+    ) -> None:
         self.pairs = pairs
 
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
-        return iter(self.pairs.items() if isinstance(self.pairs, Mapping) else self.pairs)
+        pairs: Any = self.pairs
+        return iter(pairs.items() if isinstance(pairs, Mapping) else pairs)
+
+
+class Deferred:
+    """A conversion that can be made only once. An attempt at a batch leaves it to the walk."""
+
+    __slots__ = ("convert",)
+
+    def __init__(self, convert: Callable[[], Any]) -> None:
+        self.convert = convert

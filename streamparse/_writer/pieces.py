@@ -6,7 +6,7 @@ For a value that neither can write, or a large one, the answer is None, and the 
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import AsyncIterable, Iterator
 from typing import Any
 
 import orjson
@@ -14,6 +14,7 @@ from msgspec import Raw
 
 from streamparse._writer.convert import ARRAYS, Converter, convert_other, converter
 from streamparse._writer.gauge import Gauge
+from streamparse._writer.orjson_errors import is_about_a_name, is_too_deep
 from streamparse.errors import EncodeError
 
 # orjson's own handling loses an OrderedDict's order and a dataclass's private fields.
@@ -42,6 +43,7 @@ class PieceEncoder:
         allow_nan: bool = False,
         one_line: bool = False,
         spelt_floats: bool = False,
+        can_await: bool = False,
     ) -> None:
         if isinstance(indent, int):
             indent = " " * indent
@@ -51,6 +53,7 @@ class PieceEncoder:
         self.allow_nan = allow_nan
         self.one_line = one_line
         self._spelt_floats = spelt_floats
+        self._can_await = can_await
         self.colon = b":" if indent is None else b": "
         self._gauge = Gauge()
         self._option = (
@@ -62,6 +65,10 @@ class PieceEncoder:
     def newline(self, depth: int) -> bytes:
         """What comes before a member, or a closing bracket, `depth` levels down."""
         return b"" if self.indent is None else b"\n" + self.indent * depth
+
+    def is_awaited(self, value: Any) -> bool:
+        """Whether the members of `value` are taken with `async for`."""
+        return self._can_await and isinstance(value, AsyncIterable)
 
     def encode_if_small(self, value: Any, depth: int) -> bytes | None:
         """The text of `value`, `depth` levels down, unless it is large or needs the walk."""
@@ -81,7 +88,7 @@ class PieceEncoder:
             if self._should_retry(error):
                 return self.encode(value, depth, suspect=suspect)
             # Endless nesting would take `json` far longer to give up on than it took orjson.
-            is_hopeless = error.__cause__ or "recursion" in str(error).lower()
+            is_hopeless = error.__cause__ or is_too_deep(error)
             text = None if is_hopeless else self._encode_slowly(value)
         else:
             if suspect is None:
@@ -114,6 +121,27 @@ class PieceEncoder:
                 return index, value, text if self.indent is None else self.reindent(text, 0)
             buffer += lead
             buffer += text
+        return None
+
+    async def afill(
+        self, buffer: bytearray, room: int, items: AsyncIterable[Any], index: int, lead: bytes
+    ) -> tuple[int, Any, bytes | None] | None:
+        """`fill` without an indent, for items that are awaited, and numbered from `index`."""
+        dumps, simplify, option = orjson.dumps, self._simplify, self._option
+        may_hold_nan = self._gauge.may_hold_nan
+        async for value in items:
+            try:
+                text = dumps(value, simplify, option)
+            except orjson.JSONEncodeError as error:
+                _raise_if_interrupted(error)
+                return index, value, self.encode(value, 0)
+            if text.rfind(b"null") >= 0 and may_hold_nan(value):
+                return index, value, self.encode(value, 0, suspect=True)
+            if len(buffer) + len(text) > room:
+                return index, value, text
+            buffer += lead
+            buffer += text
+            index += 1
         return None
 
     def encode_scalar(self, value: Raw | str | float | None) -> bytes:
@@ -154,7 +182,7 @@ class PieceEncoder:
     def _should_retry(self, error: Exception) -> bool:
         _raise_if_interrupted(error)
         # This option slows every dict down, and would sort 10 before 9.
-        if self.sort_keys or self._option & orjson.OPT_NON_STR_KEYS or "key" not in str(error):
+        if self.sort_keys or self._option & orjson.OPT_NON_STR_KEYS or not is_about_a_name(error):
             return False
         self._option |= orjson.OPT_NON_STR_KEYS
         return True
@@ -165,6 +193,8 @@ class PieceEncoder:
         convert = converter(kind)
         if convert:
             value = convert(value)
+        elif self.is_awaited(value):
+            raise _TakeApart
         else:
             value = convert_other(value, self.default)
             if type(value) is not str and (not self._gauge.fits(value) or self._gauge.suspect):
@@ -178,9 +208,10 @@ class PieceEncoder:
             return orjson.Fragment(text)
         if isinstance(value, float) and math.isfinite(value):
             return value
-        if isinstance(value, dict):
+        # Not `isinstance`: a view of `load` passes for a dict or a list, and may be huge.
+        if issubclass(type(value), dict):
             return dict(value.items())
-        if isinstance(value, ARRAYS):
+        if issubclass(type(value), ARRAYS):
             return list(value)
         raise _TakeApart
 

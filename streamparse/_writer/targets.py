@@ -1,15 +1,19 @@
-"""Where bytes go: a path that is replaced whole or not at all, or the caller's own file."""
+"""Where bytes go: a path or a URL that is replaced whole or not at all, or the caller's file."""
 
 import codecs
-import errno
 import io
 import json
 import os
 import re
-import stat
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, Any, Literal, Protocol, TypeAlias, cast
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import IO, Any, Protocol, TypeAlias, cast
+
+from streamparse._support.rereading import MayBeLocal
+from streamparse._support.urls import is_http_url, is_url, source_name
+from streamparse._writer.compressing import COMPRESSIONS, by_content, by_suffix, compressing
+
+__all__ = ["COMPRESSIONS", "Target", "is_replaceable", "open_target"]
 
 
 class Writable(Protocol):
@@ -18,36 +22,30 @@ class Writable(Protocol):
 
 Target: TypeAlias = str | os.PathLike[str] | Writable
 
-COMPRESSIONS: dict[str, Literal["gz", "bz2", "xz", "zst", "zip"]] = {
-    ".gz": "gz",
-    ".bz2": "bz2",
-    ".xz": "xz",
-    ".zst": "zst",
-    ".zip": "zip",
-}
-# These names can lead to a regular file, but one that a shell has open and would lose sight of.
-_DESCRIPTOR = re.compile(r"/dev/std(out|err)|(/dev|/proc/[\w-]+(/task/\d+)?)/fd/\d+")
-
 
 @contextmanager
 def open_target(
-    target: Target, *, atomic: bool = True, private: bool = False
+    target: Target,
+    *,
+    atomic: bool = True,
+    private: bool = False,
+    made_from: object = None,
+    storage_options: Mapping[str, Any] | None = None,
 ) -> Iterator[IO[bytes]]:
-    """Give a binary file that writes to `target`.
+    """Give a binary file that writes to `target`: a path, an fsspec URL, or an open file.
 
-    A path is compressed by its suffix. Its old contents stay in place until the block ends
-    without an exception, unless `atomic=False`. With `private=True` only its owner can read
-    it, from its first byte on. A binary or text file is left open.
+    A path or a URL is compressed by its suffix. Its old contents stay in place until the block
+    ends without an exception, unless `atomic=False`. With `private=True` only its owner can read
+    a file, from its first byte on. If `made_from` is the source being read, and is the same file,
+    it keeps the compression that it has, whatever its name. `storage_options` go to fsspec.
+    A binary or text file is left open.
     """
-    if isinstance(target, str | os.PathLike):
-        path = os.fsdecode(target)
-        if url := re.match(r"\w{2,}://", path):
-            raise ValueError(f"cannot write to {url[0]} URLs: pass an open file, or use iterencode")
-        with (
-            (_replacing if atomic and is_replaceable(path) else _in_place)(path, private) as file,
-            _compressing(file, path) as compressed,
-        ):
-            yield compressed
+    if is_url(target):
+        with _open_url(target, atomic, private, made_from, storage_options) as file:
+            yield file
+    elif isinstance(target, str | os.PathLike):
+        with _open_local(os.fsdecode(target), atomic, private, made_from) as file:
+            yield file
     elif not hasattr(target, "write"):
         raise TypeError(f"a target is a path or an open file, not {type(target).__qualname__}")
     elif isinstance(target, io.TextIOBase | codecs.StreamWriter) or hasattr(target, "encoding"):
@@ -63,91 +61,76 @@ def open_target(
         yield cast(IO[bytes], target)
 
 
-def is_replaceable(path: str) -> bool:
-    """Whether `path` is, or would be, a regular file that a new one can take the place of."""
-    if _DESCRIPTOR.fullmatch(os.path.abspath(path)):
-        return False
-    try:
-        return stat.S_ISREG(os.stat(path).st_mode)
-    except FileNotFoundError:
-        return bool(os.path.basename(path))
+def is_replaceable(target: str) -> bool:
+    """Whether a path or a URL is replaced whole, and not written to as a pipe or a device is."""
+    from streamparse._writer.local import is_regular
 
-
-def _in_place(path: str, private: bool) -> IO[bytes]:
-    if private and is_replaceable(path):
-        # Whoever has the old file open could go on reading it, whatever its mode becomes.
-        with _replacing(path, private):
-            pass
-    return open(path, "wb")
+    return is_url(target) or is_regular(target)
 
 
 @contextmanager
-def _replacing(path: str, private: bool) -> Iterator[IO[bytes]]:
-    real = os.path.realpath(path)
-    folder, name = os.path.split(real)
-    exists = os.path.exists(real)
-    if exists and not os.access(real, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    draft = os.path.join(folder, f".{name[:48]}.{os.urandom(6).hex()}.tmp")
-    # Nobody else may open the draft of an existing file before it has that file's permissions.
-    mode = 0o600 if exists or private else 0o666
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if exists:
-                _copy_access(real, draft, private)
+def _open_local(path: str, atomic: bool, private: bool, made_from: object) -> Iterator[IO[bytes]]:
+    from streamparse._writer.local import is_regular, open_path
+
+    if source_name(path) != path:
+        raise ValueError(f"{source_name(path)} is a URL that has become a path: pass it as a str")
+    compression = by_suffix(path)
+    if made_from is not None and is_regular(path) and _is_same_file(made_from, path):
+        with open(path, "rb") as old:
+            compression = by_content(old) or compression
+    with (
+        open_path(path, atomic=atomic, private=private) as file,
+        compressing(file, compression) as compressed,
+    ):
+        yield compressed
+
+
+@contextmanager
+def _open_url(
+    url: str, atomic: bool, private: bool, made_from: object, options: Mapping[str, Any] | None
+) -> Iterator[IO[bytes]]:
+    from streamparse._support.stores import has_protocol, locate
+    from streamparse._writer.uploads import upload
+
+    if is_http_url(url):
+        scheme = url.partition(":")[0]
+        raise ValueError(f"cannot write to {scheme}:// URLs: send iterencode(value) as the body")
+    filesystem, path = locate(url, options)
+    if has_protocol(filesystem, "file"):
+        with _open_local(path, atomic, private, path if made_from == url else made_from) as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
-        os.replace(draft, real)
-    except BaseException as error:
-        with suppress(OSError):
-            os.unlink(draft)
-        if isinstance(error, OSError) and error.filename == draft:
-            raise OSError(error.errno, error.strerror, path) from None
-        raise
-
-
-def _copy_access(original: str, draft: str, private: bool) -> None:
-    import shutil
-
-    status = os.stat(original)
-    if hasattr(os, "chown"):
-        # Anyone may be able to keep the group, but only root can keep another's ownership.
-        with suppress(OSError):
-            os.chown(draft, -1, status.st_gid)
-            os.chown(draft, status.st_uid, -1)
-    if private:
         return
-    shutil.copystat(original, draft)  # The mode, and access lists too.
-    os.utime(draft)
-    if os.stat(draft).st_gid != status.st_gid:
-        # What the old group was allowed must not pass to ours.
-        os.chmod(draft, status.st_mode & (~0o070 | (status.st_mode & 0o007) << 3) & 0o777)
+    if private:
+        raise ValueError("only a local file can be kept private: a store's own rules say who reads")
+    compression = by_suffix(path)
+    if url in _locations(made_from):
+        with filesystem.open(path, "rb", cache_type="none") as old:
+            compression = by_content(old) or compression
+    has_part_size = any("block" in name for name in options or ())
+    with (
+        upload(filesystem, path, atomic=atomic, has_part_size=has_part_size) as file,
+        compressing(file, compression) as compressed,
+    ):
+        yield compressed
 
 
-@contextmanager
-def _compressing(file: IO[bytes], path: str) -> Iterator[IO[bytes]]:
-    stem, suffix = os.path.splitext(os.path.basename(path))
-    compression = COMPRESSIONS.get(suffix.lower())
-    if compression is None:
-        yield file
-    elif compression == "zip":
-        import zipfile
+def _locations(source: object) -> list[Any]:
+    """The paths, URLs or descriptors that a source reads."""
+    if isinstance(source, str | os.PathLike):
+        return [source]
+    if isinstance(source, MayBeLocal):
+        return source._local_paths() or [getattr(source, "location", "") or ""]
+    try:
+        # A GzipFile has its file's descriptor too, and what it reads is as compressed.
+        return [source.fileno()]  # type: ignore[attr-defined]
+    except (AttributeError, OSError, ValueError):
+        return []
 
-        with (
-            zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive,
-            archive.open(stem, "w", force_zip64=True) as member,
-        ):
-            yield member
-    else:
-        from xopen import xopen
 
-        # xopen closes the file that it is given, and ours has yet to be synced.
-        with (
-            open(file.fileno(), "wb", closefd=False) as borrowed,
-            xopen(borrowed, "wb", format=compression, threads=0) as compressed,
-        ):
-            yield compressed
+def _is_same_file(source: object, path: str) -> bool:
+    return os.path.exists(path) and any(
+        os.path.exists(each) and os.path.samefile(each, path) for each in _locations(source)
+    )
 
 
 class _TextTarget(io.BufferedIOBase):

@@ -1,12 +1,14 @@
 """A value of any size to chunks: enter what is large or lazy, and encode the rest in batches."""
 
-from collections.abc import Generator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Generator, Iterable, Iterator, Mapping
 from itertools import chain, islice
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from msgspec import Raw
 
-from streamparse._writer.convert import ARRAYS, convert_other, converter
+from streamparse._writer.awaiting import AwaitedMembers, Wait
+from streamparse._writer.convert import ARRAYS, NEEDS_AITERENCODE, convert_other, converter
+from streamparse._writer.foreign import is_model, is_table, table_error
 from streamparse._writer.gauge import ROOM
 from streamparse._writer.lazy import Object
 from streamparse._writer.pieces import PieceEncoder
@@ -23,6 +25,8 @@ _MAX_AWKWARD_MEMBERS = 64
 # An iterator with few members is usually a document's outline, and any member may be huge.
 # Later members are taken for records, and gauged only after one has turned out to be large.
 _GAUGED_MEMBERS = 16
+# The views of `load` have this method. It yields their members as small, plain dicts or lists.
+_RUNS = "_streamparse_runs"
 _SCALARS = frozenset({str, int, float, bool, type(None), Raw})
 
 
@@ -33,7 +37,8 @@ class _Member(NamedTuple):
     value: Any
 
 
-_Frame: TypeAlias = Iterator[bytes | _Member]
+_Step: TypeAlias = bytes | _Member | Wait
+_Frame: TypeAlias = Iterator[_Step]
 """Writes one value. It adds to the walk's buffer while that has room, and yields the rest."""
 
 
@@ -48,6 +53,10 @@ class Walk:
         self._entered_ids: set[int] = set()
 
     def chunks(self, value: Any, *, lines: bool = False) -> Generator[bytes, None, None]:
+        """For an encoder that cannot await, so that every step is a chunk."""
+        return cast(Generator[bytes, None, None], self.steps(value, lines=lines))
+
+    def steps(self, value: Any, *, lines: bool) -> Generator[bytes | Wait, None, None]:
         buffer = self._buffer
         frames = [self._lines(value) if lines else self._document(value)]
         self._entered_ids.add(id(value))
@@ -58,6 +67,8 @@ class Walk:
                     frames.pop()
                     if frames:
                         self._entered_ids.remove(id(self._entered.pop().value))
+                elif isinstance(piece, Wait):
+                    yield piece
                 elif isinstance(piece, _Member):
                     frames.append(self._enter(piece))
                 elif len(piece) >= CHUNK_SIZE:
@@ -99,12 +110,14 @@ class Walk:
         return self._value(value, 0) if text is None else iter([text])
 
     def _lines(self, values: Any) -> _Frame:
-        if isinstance(values, Mapping | Object | str | bytes) or not isinstance(values, Iterable):
-            raise TypeError(
-                f"lines=True writes each item of a list or an iterator, and got "
-                f"{type(values).__qualname__}: for one line, pass [value]"
-            )
-        if (yield from self._lazy_members(iter(values), b"", b"\n", 0, named=False)):
+        members: Iterator[Any] | AwaitedMembers
+        if self._encoder.is_awaited(values):
+            members = AwaitedMembers(values)
+        else:
+            _check_has_rows(values)
+            runs = _runs_of(values)
+            members = iter(values) if runs is None else chain.from_iterable(runs)
+        if (yield from self._lazy_members(members, b"", b"\n", 0, named=False)):
             yield b"\n"
 
     def _value(self, value: Any, depth: int) -> _Frame:
@@ -113,23 +126,35 @@ class Walk:
             yield from self._scalar(value)
             return
         encoder = self._encoder
-        named = isinstance(value, dict | Object)
-        members = self._pairs(value) if named else iter(value)
+        named = isinstance(value, Mapping | Object)
         yield b"{" if named else b"["
-        if isinstance(value, (dict, *ARRAYS)):
+        if not (named and encoder.sort_keys) and (runs := _runs_of(value)) is not None:
+            filled = yield from self._runs(runs, depth, named=named)
+        elif issubclass(type(value), (dict, *ARRAYS)):
+            members = self._pairs(value) if named else iter(value)
             filled = yield from self._stored_members(members, depth, named=named)
         else:
             margin = encoder.newline(depth + 1)
             filled = yield from self._lazy_members(
-                members, margin, b"," + margin, depth + 1, named=named
+                self._members(value, named), margin, b"," + margin, depth + 1, named=named
             )
         yield (encoder.newline(depth) if filled else b"") + (b"}" if named else b"]")
+
+    def _members(self, value: Any, named: bool) -> Iterator[Any] | AwaitedMembers:
+        members: Any = value.pairs if isinstance(value, Object) else value
+        if self._encoder.is_awaited(members):
+            return AwaitedMembers(members)
+        if isinstance(members, AsyncIterable) and not isinstance(members, Iterable):
+            raise EncodeError(NEEDS_AITERENCODE)
+        return self._pairs(members) if named else iter(members)
 
     def _convert(self, value: Any) -> Any:
         for _ in range(_MAX_CONVERSIONS):
             if type(value) in _SCALARS:
                 return value
             convert = converter(type(value))
+            if hasattr(type(value), _RUNS) or (not convert and self._encoder.is_awaited(value)):
+                return value
             converted = convert(value) if convert else convert_other(value, self._encoder.default)
             if convert and converted is value:
                 return value
@@ -145,8 +170,7 @@ class Walk:
         else:
             yield self._encoder.encode_scalar(value)
 
-    def _pairs(self, value: dict[Any, Any] | Object) -> Iterator[tuple[Any, Any]]:
-        members = value.pairs if isinstance(value, Object) else value
+    def _pairs(self, members: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
         if not isinstance(members, Mapping):
             return iter(members)
         if not self._encoder.sort_keys:
@@ -156,15 +180,33 @@ class Walk:
         except TypeError as error:
             raise EncodeError(f"cannot sort the names ({error})") from None
 
+    def _runs(
+        self, runs: Iterator[Any], depth: int, *, named: bool
+    ) -> Generator[_Step, None, bool]:
+        """Write the members of many small dicts or lists as those of one."""
+        closing = len(self._encoder.newline(depth)) + 1
+        written = 0
+        for run in runs:
+            text = self._encoder.encode_if_small(run, depth)
+            if text is None:
+                members = iter(run.items() if named else run)
+                yield from self._stored_members(members, depth, named=named, written=written)
+            else:
+                if written:
+                    self._buffer += b","
+                yield text[1:-closing]
+            written += len(run)
+        return written > 0
+
     def _stored_members(
-        self, members: Iterator[Any], depth: int, *, named: bool
-    ) -> Generator[bytes | _Member, None, bool]:
+        self, members: Iterator[Any], depth: int, *, named: bool, written: int = 0
+    ) -> Generator[_Step, None, bool]:
         """Write members that are all in memory, many to a call. Return whether there were any."""
         encoder = self._encoder
         closing = len(encoder.newline(depth)) + 1
         waiting: list[Any] = []
         margin = encoder.newline(depth + 1)
-        written, count, awkward = 0, 16, 0
+        count, awkward = 16, 0
         while awkward < _MAX_AWKWARD_MEMBERS:
             waiting += islice(members, max(count - len(waiting), 0))
             if not waiting:
@@ -194,30 +236,36 @@ class Walk:
 
     def _lazy_members(
         self,
-        members: Iterator[Any],
+        members: Iterator[Any] | AwaitedMembers,
         first: bytes,
         between: bytes,
         depth: int,
         *,
         named: bool,
         start: int = 0,
-    ) -> Generator[bytes | _Member, None, bool]:
+    ) -> Generator[_Step, None, bool]:
         """Write each member before taking the next. Return whether there were any.
 
         Batches would be wrong here: a generator may refill one dict for every item, and asking
         `itertools.groupby` for a group empties the one before.
         """
         encoder, buffer = self._encoder, self._buffer
-        numbered = enumerate(members, start)
+        awaited = members if isinstance(members, AwaitedMembers) else None
+        numbered = enumerate(() if isinstance(members, AwaitedMembers) else members, start)
         unrolled = not named and encoder.indent is None
         lead, filled, gauged = first, False, _GAUGED_MEMBERS
         while True:
             if unrolled and not gauged:
-                if not (stop := encoder.fill(buffer, CHUNK_SIZE, numbered, lead)):
+                if awaited:
+                    stop = yield from awaited.fill(encoder, buffer, CHUNK_SIZE, lead)
+                else:
+                    stop = encoder.fill(buffer, CHUNK_SIZE, numbered, lead)
+                if not stop:
                     return filled
                 step, value, text = stop
             else:
-                if not (member := next(numbered, None)):
+                member = (yield from awaited.take()) if awaited else next(numbered, None)
+                if not member:
                     return filled
                 step, value = member
                 if named:
@@ -234,6 +282,26 @@ class Walk:
             yield _Member(step, value) if text is None else text
             if self._position() - began > ROOM:
                 gauged = max(gauged, 1)
+
+
+def _runs_of(value: Any) -> Iterator[Any] | None:
+    method = getattr(type(value), _RUNS, None)
+    return None if method is None else method(value)
+
+
+def _check_has_rows(values: Any) -> None:
+    """Refuse what can be looped over, but gives its names or its characters."""
+    kind = type(values)
+    if is_table(kind):
+        raise TypeError(table_error(kind))
+    if isinstance(values, AsyncIterable) and not isinstance(values, Iterable):
+        raise TypeError(NEEDS_AITERENCODE)
+    is_one_value = isinstance(values, Mapping | Object | str | bytes | bytearray | memoryview)
+    if is_one_value or is_model(kind) or not isinstance(values, Iterable):
+        raise TypeError(
+            f"lines=True writes each item of a list or an iterator, and got "
+            f"{kind.__qualname__}: for one line, pass [value]"
+        )
 
 
 def _pair(member: Any) -> tuple[Any, Any]:

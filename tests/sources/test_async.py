@@ -2,6 +2,8 @@ import asyncio
 import gzip
 import io
 import json
+import tracemalloc
+import zlib
 from contextlib import asynccontextmanager
 
 import aiohttp
@@ -10,6 +12,7 @@ import pytest
 
 import streamparse as sp
 from tests.servers.loopback import Resource, serve
+from tests.sources.test_compression import FORMATS
 
 NUMBERS = list(range(50_000))
 BODY = json.dumps(NUMBERS).encode()  # one line, longer than a stream reader allows
@@ -77,10 +80,47 @@ def test_stopping_early_leaves_the_source_running():
     assert asyncio.run(run()) == [b"2"]
 
 
-def test_compressed_data_is_named():
-    archive = gzip.compress(b"[1]")
-    with pytest.raises(sp.SourceError, match="the input is gzip data"):
-        read(pieces(archive[:1], archive[1:]))
+@pytest.mark.parametrize("name", FORMATS)
+def test_compressed_data_is_expanded_however_it_is_split(name):
+    archive = FORMATS[name](BODY)
+    assert b"".join(read(pieces(*(archive[n : n + 1] for n in range(30)), archive[30:]))) == BODY
+    with pytest.raises((sp.TruncatedError, sp.SourceError), match="cut short"):
+        read(pieces(archive[:-9]))
+
+
+def test_a_huge_expansion_takes_little_memory_and_lets_other_tasks_run():
+    bomb, turns = gzip.compress(b" " * (30 << 20)), []
+
+    async def count_turns():
+        while True:
+            turns.append(await asyncio.sleep(0))
+
+    async def run():
+        other = asyncio.create_task(count_turns())
+        size = sum([len(chunk) async for chunk in sp.achunks(pieces(bomb))])
+        other.cancel()
+        return size
+
+    read(pieces(gzip.compress(b"the imports")))
+    tracemalloc.start()
+    try:
+        assert asyncio.run(run()) == 30 << 20
+        assert tracemalloc.get_traced_memory()[1] < 2 << 20
+    finally:
+        tracemalloc.stop()
+    assert len(turns) > 200
+
+
+def test_live_gzip_is_delivered_as_it_arrives():
+    async def events():
+        compressor = zlib.compressobj(wbits=31)
+        yield compressor.compress(b"1\n") + compressor.flush(zlib.Z_SYNC_FLUSH)
+        raise AssertionError("more was asked for")
+
+    async def run():
+        return await anext(sp.achunks(events()))
+
+    assert asyncio.run(run()) == b"1\n"
 
 
 @pytest.mark.parametrize("source", ["a.json", b"[1]", io.BytesIO(b"[1]")])

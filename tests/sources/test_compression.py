@@ -162,8 +162,8 @@ def test_a_zip_as_macos_makes_it():
 @pytest.mark.parametrize(
     ("archive", "message"),
     [
-        (zipped(b"1", ["a.json", "b.json"]), "holds 2, 'a.json', 'b.json'"),
-        (zipped(b"1", []), "holds 0"),
+        (zipped(b"1", ["a.json", "b.json"]), r"of 2 files \('a.json', 'b.json'\): pass sp.files"),
+        (zipped(b"1", []), "with no file in it"),
         (zipped(b"1", method=zipfile.ZIP_BZIP2), "neither stored nor deflated"),
     ],
     ids=["two", "none", "bzip2"],

@@ -166,9 +166,9 @@ def test_a_name_that_starts_with_a_bracket_is_a_path(tmp_path, monkeypatch):
     assert list(sp.chunks("[1]")) == [b"2"]
 
 
-def test_another_scheme_is_named_and_its_password_is_not():
-    with pytest.raises(sp.SourceError, match="not ftp://: open it") as caught:
-        list(sp.chunks("ftp://user:secret@127.0.0.1/a.json"))
+def test_an_unknown_scheme_is_named_and_its_password_is_not():
+    with pytest.raises(sp.SourceError, match=r"cannot open nosuch://host/a.json: ") as caught:
+        list(sp.chunks("nosuch://user:secret@host/a.json"))
     assert "secret" not in str(caught.value)
 
 
@@ -184,7 +184,7 @@ def test_what_is_no_source(source, message):
 def test_a_plain_file_imports_nothing_heavy(path):
     program = (
         "import sys, streamparse as sp; list(sp.chunks(sys.argv[1]));"
-        "print(*{'requests', 'xopen', 'zipfile', 'asyncio'} & set(sys.modules))"
+        "print(*{'requests', 'isal', 'fsspec', 'zipfile', 'asyncio'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, path]).strip() == b""
 

@@ -40,7 +40,7 @@ def test_a_large_value_is_written_in_small_pieces(make):
 
 
 def test_importing_the_writer_loads_no_encoder_or_compressor():
-    code = "import sys, streamparse._writer; print({'orjson', 'xopen', 'shutil'} & {*sys.modules})"
+    code = "import sys, streamparse._writer; print({'orjson', 'isal', 'shutil'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 

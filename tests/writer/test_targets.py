@@ -167,10 +167,21 @@ def test_pipes_and_devices_are_written_in_place(tmp_path):
     assert pipe.is_fifo()
 
 
-def test_dev_stdout_reaches_a_file_that_the_shell_opened(old):
-    with old.open("w+") as redirected:
-        python("dump([1], '/dev/stdout')", stdout=redirected, check=True)
-        assert redirected.read() == "[1]"
+@pytest.mark.parametrize(("mode", "kept"), [("a", '"old"'), ("w", "")], ids=[">>", ">"])
+def test_a_descriptor_that_the_shell_opened_is_added_to(old, mode, kept):
+    link = old.with_name("app.log")
+    link.symlink_to("/dev/stdout")
+    names = ["/dev/stderr", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", link]
+    code = "for n, name in enumerate(sys.argv[1:]): dump(n, name); print(end='-')"
+    with old.open(mode) as redirected:
+        python(code, *names, stdout=redirected, stderr=redirected, check=True)
+    assert old.read_text() == f"{kept}0-1-2-3-4-"
+
+
+def test_another_processs_descriptor_is_added_to(old):
+    with old.open("a") as log:
+        python("dump(1, sys.argv[1])", f"/proc/{os.getpid()}/fd/{log.fileno()}", check=True)
+    assert old.read_text() == '"old"1'
 
 
 @pytest.mark.parametrize("name", ["missing/a.json", ".", "new/"])
@@ -215,9 +226,9 @@ def test_a_file_that_is_reached_through_proc_is_replaced_whole(tmp_path, monkeyp
     assert (tmp_path / "a.json").read_text() == "[1,2]"
 
 
-def test_a_url_is_refused_without_showing_its_password():
-    with pytest.raises(ValueError, match=r"^cannot write to s3:// URLs: pass an open file"):
-        dump([], "s3://user:secret@bucket/a.json")
+def test_an_http_url_is_refused_without_showing_its_password():
+    with pytest.raises(ValueError, match=r"^cannot write to http:// URLs: send iterencode"):
+        dump([], "http://user:secret@127.0.0.1/a.json")
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can give a file to any group")

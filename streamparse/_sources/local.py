@@ -8,15 +8,17 @@ from functools import partial
 from typing import Any
 
 from streamparse._sources.pieces import CHUNK_SIZE, TEXT_CHUNK_SIZE, split
-from streamparse._sources.responses import is_instance
-from streamparse.errors import SourceError, TruncatedError
+from streamparse._support.urls import is_url, source_name
+from streamparse.errors import SourceError
 
 
 def open_path(path: str | os.PathLike[str]) -> io.FileIO:
     """Open a path; where that fails on something that never was a path, say what to pass."""
     try:
         return io.FileIO(path)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError):
+            error.filename = source_name(path)  # It may be a URL that was made into a `Path`.
         if not isinstance(path, str):
             raise
         text = path.strip("\ufeff \t\r\n")
@@ -25,14 +27,10 @@ def open_path(path: str | os.PathLike[str]) -> io.FileIO:
                 "a str source is a path or a URL, and this one looks like JSON text: "
                 "pass text.encode() or io.StringIO(text)"
             ) from None
-        scheme, separator, _ = text.partition("://")
-        if separator and scheme.lower() in ("http", "https"):
+        if is_url(text):
             raise SourceError("the URL has white space or a byte order mark before it") from None
-        if separator and scheme.isalnum():
-            raise SourceError(
-                f"only http and https URLs can be read, not {scheme}://: "
-                "open it with its own client and pass the open file"
-            ) from None
+        if "*" in text:
+            error.add_note("To read every file that a pattern matches, pass sp.files(pattern).")
         raise
 
 
@@ -46,18 +44,21 @@ def read_file(file: Any) -> Iterator[bytes]:
         read = partial(file.read if file.seekable() else file.readline, TEXT_CHUNK_SIZE)
     elif _has_read1(file):
         read = partial(file.read1, CHUNK_SIZE)
-    offset = 0
     while piece := read():
         if hasattr(piece, "__await__"):
             piece.close()
             raise TypeError("this source is asynchronous: read it with aitems or aselect")
         yield from split(piece)
-        offset += len(piece)
     if piece is None:
         raise SourceError("the file is non-blocking and has no data yet: feed a Parser instead")
-    # urllib's response ends quietly when the connection drops before Content-Length.
-    if is_instance(file, "http.client", "HTTPResponse") and file.length:
-        raise TruncatedError(f"the HTTP body ends {file.length} bytes short", offset)
+
+
+def can_seek(file: object) -> bool:
+    """Whether `file` is binary and surely can seek. A `GzipFile` over a pipe says so too."""
+    try:
+        return isinstance(file, (io.BufferedReader, io.BytesIO)) and file.seekable()
+    except AttributeError:  # It is a member of a tar archive that was opened as a stream.
+        return False
 
 
 def _has_read1(file: object) -> bool:
