@@ -5,13 +5,20 @@ from streamparse.aws.ec2 import instance_types, on_demand_prices, prices_snapsho
 from streamparse.aws.ec2.prices import InstancePrice
 from streamparse.aws.ec2.snapshot import Snapshot
 from streamparse.aws.ec2.types import InstanceType
-from streamparse.aws.errors import NotCached, OfferError, OfferWarning, SelectionError
+from streamparse.aws.errors import (
+    NoMatchWarning,
+    NotCached,
+    OfferError,
+    OfferWarning,
+    SelectionError,
+)
 from streamparse.aws.rows.table import prices
 from streamparse.aws.urls import offer_url
 
 __all__ = [
     "InstancePrice",
     "InstanceType",
+    "NoMatchWarning",
     "NotCached",
     "OfferError",
     "OfferWarning",

@@ -18,8 +18,11 @@ class NotCached(sp.Error, LookupError):
 
 
 class OfferWarning(UserWarning):
-    """An offer file has an odd value or lacks some prices, a value in `where` matches nothing, or
-    a result comes from the cache in place of the endpoint."""
+    """An offer file has an odd value or lacks some prices, or the cache stands in for it."""
+
+
+class NoMatchWarning(OfferWarning):
+    """No row has a value that `where` asks for. It may have been mistyped."""
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> SelectionError:

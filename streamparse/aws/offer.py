@@ -147,12 +147,11 @@ class OfferReader(Generic[Product, Terms]):
 
     def _terms_set_aside(self, skus: Collection[str]) -> Iterator[list[tuple[str, str, Terms]]]:
         for kind, encoded in map(marshal.loads, self._early_terms.drain()):
-            yield [(kind, sku, self._restore(terms)) for sku, terms in encoded if sku in skus]
-
-    def _restore(self, terms: bytes) -> Any:
-        if self._terms_type is sp.Raw:  # It may hold a NaN, which msgspec would refuse.
-            return sp.Raw(terms)
-        return msgspec.json.decode(terms, type=self._terms_type)
+            yield [
+                (kind, sku, sp.loads(terms, type=self._terms_type))
+                for sku, terms in encoded
+                if sku in skus
+            ]
 
     def _note(self, match: sp.Match) -> None:
         if match.name == "offerCode" and self._service not in (None, match.value):

@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from streamparse import aws
-from streamparse.cli.output import Output, table_options
+from streamparse.cli.output import Output, missing_ok_option, table_options
 from streamparse.cli.price_list import (
     cache_options,
     endpoint_option,
@@ -54,6 +55,7 @@ def _conditions(context: object, option: object, pairs: tuple[str, ...]) -> dict
     metavar="A,B,...",
     help="The columns to print.  [default: all, or the main ones in a table]",
 )
+@missing_ok_option
 @table_options
 def prices(output: Output, columns: str | None, **options: Any) -> None:
     """One row for each price of a service, with its product's attributes.
@@ -64,7 +66,10 @@ def prices(output: Output, columns: str | None, **options: Any) -> None:
     names = columns.split(",") if columns else None
     if names is None and output.format == "table":
         names = list(_TABLE_COLUMNS)
+    if output.format == "parquet":  # So that a table with no rows has its columns.
+        output = replace(output, columns=names)
     with (
+        output.refusing(aws.NoMatchWarning),
         offer_arguments(**options) as arguments,
         closing(aws.prices(**arguments, columns=names)) as rows,
     ):

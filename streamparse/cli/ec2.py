@@ -53,4 +53,4 @@ def _write(snapshot: aws.Snapshot[Any], row_type: Any, output: Output) -> None:
     if output.format == "json":
         output.write_document(snapshot.document())
     else:
-        output.write(snapshot.rows, [field.name for field in fields(row_type)])
+        output.write(snapshot.rows, [field.name for field in fields(row_type)], type=row_type)

@@ -12,7 +12,7 @@ import click
 
 import streamparse as sp
 from streamparse import openapi
-from streamparse.cli.output import open_output
+from streamparse.cli.output import json_output_option, open_output
 from streamparse.cli.terminal import note
 
 if TYPE_CHECKING:
@@ -22,6 +22,9 @@ _M_ARENA_MAX = -8
 
 _base_option = click.option(
     "--base", metavar="FILE", help="A v2 document to add to, such as a cluster's /openapi/v2."
+)
+_keep_others_option = click.option(
+    "--keep-others", is_flag=True, help="Keep the files that earlier runs wrote for other CRDs."
 )
 
 
@@ -47,9 +50,12 @@ def command() -> None:
 @command.command()
 @_crd_options
 @_base_option
-@click.option("-o", "--output", metavar="FILE", help="Where to write v2.  [default: stdout]")
+@json_output_option("Where to write v2.  [default: stdout]")
 @click.option("--v3", metavar="DIR", help="Write v3 as DIR/apis/GROUP/VERSION.json.")
-def build(base: str | None, output: str | None, v3: str | None, **inputs: Any) -> None:
+@_keep_others_option
+def build(
+    base: str | None, output: str | None, v3: str | None, keep_others: bool, **inputs: Any
+) -> None:
     """Write the OpenAPI that a cluster with these CRDs would publish.
 
     With --v3 and no -o, only v3 is written.
@@ -58,7 +64,7 @@ def build(base: str | None, output: str | None, v3: str | None, **inputs: Any) -
     for crd in _crds(**inputs):
         spec.add(crd)
     if v3 is not None:
-        spec.write_v3(v3)
+        spec.write_v3(v3, keep_others=keep_others)
     if v3 is None or output is not None:
         with open_output(output) as file:
             spec.write(file)
@@ -66,7 +72,7 @@ def build(base: str | None, output: str | None, v3: str | None, **inputs: Any) -
 
 @command.command()
 @click.argument("documents", nargs=-1, required=True)
-@click.option("-o", "--output", metavar="FILE", help="Where to write.  [default: stdout]")
+@json_output_option("Where to write.  [default: stdout]")
 @click.option("--keep-first", is_flag=True, help="Where documents disagree, keep the earlier.")
 @click.option("--shallow", is_flag=True, help="Compare definitions without what they refer to.")
 def merge(documents: tuple[str, ...], output: str | None, keep_first: bool, shallow: bool) -> None:
@@ -91,12 +97,14 @@ def merge(documents: tuple[str, ...], output: str | None, keep_first: bool, shal
 @command.command()
 @_crd_options
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder to write to.")
-def schemas(output: str, **inputs: Any) -> None:
+@_keep_others_option
+def schemas(output: str, keep_others: bool, **inputs: Any) -> None:
     """Write JSON Schemas for kubeconform and yaml-language-server.
 
-    Each served version becomes DIR/GROUP/kind_version.json.
+    Each served version becomes DIR/GROUP/kind_version.json. Schemas that an earlier run wrote
+    there, and this one does not, are removed.
     """
-    openapi.write_schemas(_crds(**inputs), output)
+    openapi.write_schemas(_crds(**inputs), output, keep_others=keep_others)
 
 
 @command.command()

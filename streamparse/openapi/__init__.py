@@ -7,9 +7,10 @@ from streamparse.openapi.errors import (
     MergeWarning,
     NameConflict,
     NotInSpec,
+    SchemaWarning,
 )
-from streamparse.openapi.generate.json_schema import write_schemas
 from streamparse.openapi.merging import merge
+from streamparse.openapi.schemas import write_schemas
 from streamparse.openapi.server.app import App
 from streamparse.openapi.server.following import follow_cluster, follow_files
 from streamparse.openapi.server.serving import serve
@@ -22,6 +23,7 @@ __all__ = [
     "MergeWarning",
     "NameConflict",
     "NotInSpec",
+    "SchemaWarning",
     "Spec",
     "cluster_crds",
     "follow_cluster",

@@ -23,6 +23,10 @@ class DocumentError(sp.Error, ValueError):
     """A base or a source of `merge` is not an OpenAPI document that fits with the others."""
 
 
+class SchemaWarning(UserWarning):
+    """A pattern is left out of a JSON Schema, since validators would misread it."""
+
+
 class MergeWarning(UserWarning):
     """Part of a source gave way to an earlier source. `names` lists all that did."""
 

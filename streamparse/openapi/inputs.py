@@ -8,7 +8,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from itertools import chain
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import streamparse as sp
 
@@ -16,15 +15,6 @@ import streamparse as sp
 _CHUNK_SIZE = 192 << 10
 _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _MANIFEST_FILE = re.compile(r"[^.].*\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
-
-
-def label(source: sp.Source) -> str:
-    """What to call a source in a message. A URL loses the parts that may hold a secret."""
-    if isinstance(source, str) and source[:8].lower().startswith(("http://", "https://")):
-        url = urlsplit(source)
-        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"
-    name = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
-    return os.fspath(name) if isinstance(name, str | os.PathLike) else "the input"
 
 
 def files_in(source: sp.Source) -> Iterator[sp.Source]:

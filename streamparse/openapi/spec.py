@@ -1,7 +1,6 @@
 """`Spec`: the OpenAPI documents of a changing set of CRDs."""
 
 import os
-import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,11 +13,13 @@ from streamparse.openapi.document.entries import DEFINITIONS, PARAMETERS, PATHS,
 from streamparse.openapi.document.store import Blob, Fragment, Store
 from streamparse.openapi.document.stored import Document, Part, encode_members, lay_out
 from streamparse.openapi.errors import CRDError, NotInSpec
+from streamparse.openapi.forks import lock_held_for_forks
 from streamparse.openapi.generate.definitions import choose_names, definitions
 from streamparse.openapi.generate.dialects import Dialect
 from streamparse.openapi.generate.parameters import shared_parameters
 from streamparse.openapi.generate.paths import paths
 from streamparse.openapi.generate.standard_types import standard_types
+from streamparse.openapi.leftovers import remove_old_v3, v3_path
 
 
 class _Members(NamedTuple):
@@ -43,7 +44,8 @@ class Spec:
 
     Each CRD is encoded once, into a temporary file, and only its names stay in memory. `base` is
     a v2 document to add to, such as a cluster's `/openapi/v2`; it is streamed into that file too.
-    Raises DocumentError if it is something else. All methods may be called from any thread.
+    Raises DocumentError if it is something else. All methods may be called from any thread, and a
+    forked child has a copy that is independent of its parent's.
     """
 
     def __init__(self, base: sp.Source | None = None) -> None:
@@ -57,7 +59,7 @@ class Spec:
             scale: Blob(self._store).append(encode_members(standard_types(Dialect.V3, scale)))
             for scale in (False, True)
         }
-        self._lock = threading.RLock()
+        self._lock = lock_held_for_forks()
         self._shares: dict[str, Share] = {}
         self._claims = Claims()
         self._by_group_version: dict[str, dict[str, Share]] = {}
@@ -154,14 +156,20 @@ class Spec:
         """Copy a document to an open file, or to a path, which is replaced atomically."""
         self.document(group_version).write(target)
 
-    def write_v3(self, folder: str | os.PathLike[str]) -> list[Path]:
-        """Write each v3 document as `apis/GROUP/VERSION.json` in `folder`, and return the paths."""
+    def write_v3(self, folder: str | os.PathLike[str], *, keep_others: bool = False) -> list[Path]:
+        """Write each v3 document as `apis/GROUP/VERSION.json` in `folder`, and return the paths.
+
+        Documents that an earlier call wrote there, for group versions that this spec lacks, are
+        then removed, unless `keep_others=True`. No other file is touched.
+        """
         written = []
         for group_version, document in self.v3_documents().items():
-            path = Path(folder, "apis", group_version + ".json")
+            path = v3_path(folder, group_version)
             path.parent.mkdir(parents=True, exist_ok=True)
             document.write(path)
             written.append(path)
+        if not keep_others:
+            remove_old_v3(folder, written)
         return written
 
     def _members(self, version: Version, dialect: Dialect, blob: Blob) -> _Members:

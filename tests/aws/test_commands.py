@@ -164,3 +164,48 @@ def test_a_scheduler_whose_worker_is_killed_in_mid_download(offers, mirror, tmp_
 
         rows = ("aws", "prices", "--columns", "rate_code,price,regionCode")
         assert run_program(*rows, *on_dask).stdout == run(*rows, "--region", "all").stdout
+
+
+def test_a_mistyped_value_warns_and_replaces_no_file(tmp_path):
+    mistyped = ("aws", "prices", SAMPLE, "--where", "operatingSystem=linux")
+    assert "warning: no row has operatingSystem=linux: did you mean Linux" in run(*mistyped).stderr
+    (target := tmp_path / "prices.csv").write_text("old")
+    assert "did you mean Linux" in run(*mistyped, "-o", target, status=1).stderr
+    assert target.read_text() == "old"
+    run(*mistyped, "-o", target, "--missing-ok")
+    assert target.read_text() == ""
+
+
+@pytest.mark.parametrize("group", ["aws", "ec2"])
+def test_prices_in_parquet_are_exact(group, tmp_path):
+    from pyarrow import parquet
+
+    digits = ["12345678901234567.0000000001", "0.0000000123", "12", "0.123456789012"]
+    source = offer_of(*(instance(f"A{n}", d, instanceType=f"a{n}.x") for n, d in enumerate(digits)))
+    run(group, "prices", "-", "-o", tmp_path / "prices.parquet", stdin=source)
+    table = parquet.read_table(tmp_path / "prices.parquet")
+    assert table["price"].to_pylist() == [*map(Decimal, digits)]
+    assert table["sku"].to_pylist() == ["A0", "A1", "A2", "A3"]
+
+
+def test_types_in_parquet(tmp_path):
+    from pyarrow import parquet
+
+    source = offer_of(instance(gpu="8"), instance("B", instanceType="g6f.large", gpu="0.125"))
+    run("ec2", "types", "-", "-o", tmp_path / "types.parquet", stdin=source)
+    assert parquet.read_table(tmp_path / "types.parquet")["gpu"].to_pylist() == [0.125, 8]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("ec2", "prices", SAMPLE, "--os", "SUSE"),
+        ("aws", "prices", SAMPLE, "--where=vcpu=8", "--where=gpu=1", "--columns=sku,price"),
+    ],
+)
+def test_parquet_with_no_rows_has_its_columns(arguments, tmp_path):
+    from pyarrow import parquet
+
+    run(*arguments, "-o", tmp_path / "none.parquet")
+    table = parquet.read_table(tmp_path / "none.parquet")
+    assert len(table) == 0 and {"sku", "price"} <= set(table.column_names)

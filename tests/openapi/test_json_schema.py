@@ -5,9 +5,9 @@ import pytest
 from jsonschema import Draft4Validator, validators
 
 from streamparse import openapi
-from streamparse.openapi.generate.patterns import portable_pattern
+from streamparse.openapi.schemas.patterns import translate
 from tests.openapi import probes
-from tests.openapi.manifests import crd, version
+from tests.openapi.manifests import STRING, crd, record, version
 
 
 @pytest.fixture(scope="module")
@@ -63,5 +63,52 @@ def test_one_crd_cannot_overwrite_anothers_file(tmp_path, kind):
     ],
 )
 def test_go_patterns_keep_their_meaning(pattern, matched, unmatched):
-    search = re.compile(portable_pattern(pattern)).search
+    search = re.compile(translate(pattern)[0]).search
     assert [text for text in matched + unmatched if search(text)] == matched
+
+
+def schema_of(field, folder):
+    [path] = openapi.write_schemas([crd(root=record(a=field) | {"required": ["a"]})], folder)
+    return json.loads(path.read_bytes())["properties"]["a"]
+
+
+@pytest.mark.parametrize(
+    "pattern", [r"^\p{Greek}$", r"\ba\b", "(?m)^a$", "(?=a)", r"(a)\1", "a**", "[a", "(" * 999]
+)
+def test_a_pattern_that_validators_would_misread_is_left_out(pattern, tmp_path):
+    warning = r"kites\.toys\.example\.com v1: the pattern .* of \$\.a is left out: "
+    with pytest.warns(openapi.SchemaWarning, match=warning):
+        assert schema_of(STRING | {"pattern": pattern}, tmp_path) == STRING
+
+
+@pytest.mark.filterwarnings("ignore::streamparse.openapi.SchemaWarning")
+@pytest.mark.parametrize("loose", [{"pattern": r"\p{Greek}"}, {"format": "email"}])
+def test_what_is_left_out_never_makes_a_schema_stricter(loose, tmp_path):
+    for junctor in ({"not": loose}, {"oneOf": [loose, {"pattern": "@"}]}):
+        assert Draft4Validator(schema_of(STRING | junctor, tmp_path)).is_valid("a@@")
+
+
+def test_no_format_is_left_to_a_validators_own_idea_of_it(tmp_path):
+    [path] = openapi.write_schemas([probes.JUDGED], tmp_path)
+    assert b'"format"' not in path.read_bytes()
+
+
+@pytest.mark.parametrize("keep_others", [False, True])
+def test_files_that_we_would_no_longer_write_are_removed(keep_others, tmp_path):
+    old, drum = openapi.write_schemas([crd(), crd("Drum", "music.example.com")], tmp_path)
+    theirs = {old.with_name(name) for name in ("kite_v1.mine.json", "top_v1.json", "x_y.json")}
+    old.with_name("kite_v1.mine.json").write_bytes(old.read_bytes())
+    properties = {"apiVersion": {"enum": ["toys.example.com/v1"]}, "kind": {"enum": ["Top"]}}
+    old.with_name("top_v1.json").write_text(json.dumps({"properties": properties}))
+    old.with_name("x_y.json").write_text("not JSON")
+    later = [crd(versions=[version("v2")])]
+    [new] = openapi.write_schemas(later, tmp_path, keep_others=keep_others)
+    assert set(tmp_path.glob("*/*")) == {new, *theirs, *[drum] * keep_others}
+    assert drum.parent.exists() == keep_others
+
+
+def test_a_run_that_fails_removes_nothing(tmp_path):
+    [old] = openapi.write_schemas([crd()], tmp_path)
+    with pytest.raises(openapi.CRDError):
+        openapi.write_schemas([crd("Yoyo"), crd(scope="Global")], tmp_path)
+    assert old.exists()

@@ -1,6 +1,7 @@
 """Our answers against those of a real kube-apiserver."""
 
 import json
+import re
 
 import pytest
 import requests
@@ -8,7 +9,8 @@ from click.testing import CliRunner
 
 from streamparse import kube, openapi
 from streamparse.cli import main
-from tests.openapi import probes
+from streamparse.openapi.schemas.patterns import translate
+from tests.openapi import engines, patterns, probes
 from tests.openapi.comparing import assert_same, comparable
 from tests.openapi.manifests import STRING, crd, document_of, record, spec_of, text_of, version
 from tests.servers.apiserver import CRDS, ApiServer, wait_until
@@ -128,3 +130,46 @@ def test_following_a_cluster(server):
         for plural in ("rivals", "others", "lates"):
             server.delete(f"{CRDS}/{plural}.toys.example.com")
         assert has_caught_up()
+
+
+PATTERNS = [*patterns.WRITTEN, *patterns.generated(150)]
+
+
+@pytest.fixture(scope="module")
+def taken_by_go(server):
+    """For each pattern, the texts that the server takes: as it was written, and as we write it."""
+    spellings = [*PATTERNS, *(translate(pattern)[0] for pattern in PATTERNS)]
+    fields = {f"p{number}": STRING | {"pattern": each} for number, each in enumerate(spellings)}
+    server.install_crds(crd("Text", "go.example.com", scope="Cluster", root=record(**fields)))
+    taken = {name: [] for name in fields}
+    for text in patterns.TEXTS:
+        body = {"apiVersion": "go.example.com/v1", "kind": "Text", "metadata": {"name": "a"}}
+        with pytest.raises(requests.HTTPError) as refusal:  # One pattern matches nothing.
+            server.create("/apis/go.example.com/v1/texts", body | dict.fromkeys(fields, text))
+        refused = {cause["field"] for cause in refusal.value.response.json()["details"]["causes"]}
+        for name in fields.keys() - refused:
+            taken[name].append(text)
+    server.delete(f"{CRDS}/texts.go.example.com")
+    verdicts = list(taken.values())
+    return verdicts[: len(PATTERNS)], verdicts[len(PATTERNS) :]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("engine", ["go", "python", "javascript"])
+def test_patterns_give_the_servers_verdicts(engine, taken_by_go, tmp_path):
+    expected, found = taken_by_go
+    assert sum(0 < len(each) < len(patterns.TEXTS) for each in expected) > len(PATTERNS) * 0.7
+    if engine != "go":
+        fields = {f"p{number}": STRING | {"pattern": each} for number, each in enumerate(PATTERNS)}
+        [path] = openapi.write_schemas([crd(root=record(**fields))], tmp_path)
+        written = json.loads(path.read_bytes())["properties"]
+        judge = getattr(engines, f"taken_in_{engine}")
+        found = judge([written[name] for name in fields], patterns.TEXTS)
+    wrong = {}
+    for pattern, ours, theirs in zip(PATTERNS, found, expected, strict=True):
+        if engine == "python" and re.search(r"\[\^|\\[sW]|\\PL|\(\?s|\{\^|Any|\[:\^", pattern):
+            # The one known difference: Python's `$`, after something that can be a newline.
+            ours = [text for text in ours if text in theirs or not text.endswith("\n")]
+        if ours != theirs:
+            wrong[pattern] = set(ours) ^ set(theirs)
+    assert wrong == {}

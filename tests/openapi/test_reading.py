@@ -193,3 +193,24 @@ def test_yaml_files_joined_without_a_marker_are_refused():
     text = yaml.safe_dump(crd()) + yaml.safe_dump(crd("Drum"))
     with pytest.raises(openapi.CRDError, match=r"line \d+: kind is given twice; is a --- missing"):
         list(openapi.read_crds(text.encode()))
+
+
+@pytest.mark.parametrize("password", ["hun/ter2", "hun?ter2", "hun#ter2", "hun@ter2"])
+@pytest.mark.parametrize(
+    "read",
+    [lambda url: list(openapi.read_crds(url)), openapi.Spec, lambda url: openapi.merge([url], "x")],
+)
+def test_a_password_in_a_url_is_never_shown(read, password, monkeypatch):
+    # Such a URL names another host than it seems to, so nothing may really be requested.
+    monkeypatch.setattr("streamparse.chunks", lambda url: (each for each in [b"{]"]))
+    with pytest.raises((openapi.CRDError, openapi.DocumentError)) as caught:
+        read(f"https://me:{password}@127.0.0.1/crds.yaml")
+    assert "hun" not in str(caught.value) and "ter2" not in str(caught.value)
+
+
+def test_a_helm_template_says_how_to_render_it():
+    template = b"{{- if .Values.crds.enabled }}\nkind: CustomResourceDefinition\n{{- end }}\n"
+    with pytest.raises(
+        openapi.CRDError, match=r"helm template --include-crds CHART \| streamparse"
+    ):
+        list(openapi.read_crds(template))

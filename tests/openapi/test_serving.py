@@ -163,6 +163,18 @@ def test_following_files(tmp_path, caplog):
     assert not [each for each in threading.enumerate() if "openapi" in each.name]
 
 
+@pytest.mark.parametrize("moment", ["", " \n", "# Licence\n---\n", "apiVersion: apiext", "null"])
+def test_a_file_that_is_being_written_keeps_its_crds(moment, tmp_path, caplog):
+    spec, file = openapi.Spec(), tmp_path / "kite.yaml"
+    file.write_text(json.dumps(KITE))
+    with openapi.follow_files(spec, tmp_path, interval=0.01):
+        file.write_text(moment)
+        wait_until(lambda: "kite.yaml" in caplog.text and "stay as they were" in caplog.text)
+        assert len(spec) == 1
+        file.write_text('{"kind": "List", "items": []}')
+        wait_until(lambda: len(spec) == 0)
+
+
 def test_the_first_reading_raises(tmp_path):
     with pytest.raises(openapi.CRDError, match="no CustomResourceDefinition in"):
         openapi.follow_files(openapi.Spec(), tmp_path).__enter__()

@@ -4,6 +4,9 @@ import hashlib
 import itertools
 import json
 import os
+import signal
+import threading
+import time
 import tracemalloc
 
 import pytest
@@ -171,7 +174,7 @@ def test_a_legacy_crd_that_a_server_still_holds_takes_any_field():
 
 def test_replaced_fragments_do_not_pile_up():
     def disk_used():
-        return os.fstat(spec._store._file.fileno()).st_size
+        return os.fstat(spec._store.current().file._file.fileno()).st_size
 
     spec = spec_of(large("Kite", "a"), large("Yoyo", "a"))
     at_first = disk_used()
@@ -262,3 +265,78 @@ def test_neither_the_base_nor_the_crds_stay_in_memory(tmp_path):
     finally:
         tracemalloc.stop()
     assert (tmp_path / "v2.json").stat().st_size > 60_000_000
+
+
+def in_a_child(check, wait=None):
+    """Fork, and return a function that waits for the child and asserts that `check` held there."""
+    if (child := os.fork()) == 0:
+        try:
+            signal.alarm(60)
+            if wait:
+                os.read(wait, 1)
+            os._exit(not check())
+        finally:
+            os._exit(2)
+
+    def join():
+        assert os.waitpid(child, 0)[1] == 0
+
+    return join
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_forked_children_read_at_once():
+    spec = spec_of(large("Kite", "a"), large("Yoyo", "b"))
+    expected = text_of(spec)
+
+    def read_often():
+        return all(b"".join(spec.document()) == expected for _ in range(30))
+
+    for join in [in_a_child(read_often) for _ in range(3)]:
+        join()
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_after_a_fork_neither_side_sees_the_others_changes():
+    spec = spec_of(large("Kite", "a"))
+
+    def change_and_compare(*letters):
+        for letter in letters:
+            spec.add(large("Yoyo", letter))
+        return text_of(spec) == text_of(spec_of(large("Kite", "a"), large("Yoyo", letters[-1])))
+
+    wait, go = os.pipe()
+    join = in_a_child(lambda: change_and_compare("x", "y", "z"), wait)
+    for letter in "bcd":
+        spec.add(large("Kite", letter))
+    os.write(go, b"x")
+    join()
+    assert text_of(spec) == text_of(spec_of(large("Kite", "d")))
+    os.close(wait)
+    os.close(go)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+def test_a_fork_waits_for_a_change_in_another_thread():
+    spec, holding = spec_of(crd()), threading.Event()
+
+    def hold():
+        with spec._lock:
+            holding.set()
+            time.sleep(0.1)
+
+    threading.Thread(target=hold).start()
+    holding.wait()
+    in_a_child(lambda: spec.etag() == spec_of(crd()).etag())()
+
+
+def test_v3_documents_of_group_versions_that_are_gone_are_removed(tmp_path):
+    [old, drum] = spec_of(crd(), crd("Drum", "z.example.com")).write_v3(tmp_path)
+    copy, foreign = old.with_name("backup.json"), old.with_name("v9.json")
+    copy.write_bytes(old.read_bytes())
+    foreign.write_text('{"openapi": "3.0.0", "paths": {"/apis/toys.example.com/v9/kites": {}}}')
+    spec = spec_of(crd(versions=[version("v2")]))
+    spec.write_v3(tmp_path, keep_others=True)
+    assert old.exists() and drum.exists()
+    [new] = spec.write_v3(tmp_path)
+    assert set(tmp_path.glob("apis/**/*")) == {new.parent, new, copy, foreign}

@@ -2,13 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from sys import intern
 from typing import Any, Final
-
-import msgspec
 
 import streamparse as sp
 from streamparse.aws.ec2.products import Attributes, Product
@@ -48,7 +45,6 @@ class PlatformProduct(Product):
 
 
 _HourlyTerms = dict[str, Term[Rate]]
-_decode_terms = msgspec.json.Decoder(_HourlyTerms).decode
 
 
 def read_prices(
@@ -103,14 +99,11 @@ def _hourly_prices(terms: _HourlyTerms) -> Iterator[tuple[str, Decimal]]:
 
 def _decoded_terms(sku: str, text: sp.Raw) -> _HourlyTerms:
     """Only one SKU in a hundred is wanted, so the others' terms are never decoded."""
-    with suppress(ValueError):  # The reader takes what msgspec refuses, but costs more a call.
-        return _decode_terms(text)
     try:
-        terms: _HourlyTerms = sp.first(bytes(text), "$", type=_HourlyTerms)
+        return sp.loads(text, type=_HourlyTerms)
     except sp.ValidationError as error:
         reason = f"the terms of SKU {sku} are not an offer file's: {error.reason}"
         raise OfferError(reason) from None
-    return terms
 
 
 def check_tenancy(tenancy: str) -> None:

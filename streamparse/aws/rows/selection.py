@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple, TypeAlias
 
-from streamparse.aws.errors import OfferWarning, SelectionError, hint, unknown
+from streamparse.aws.errors import NoMatchWarning, OfferWarning, SelectionError, hint, unknown
 from streamparse.aws.offer import TERM_KINDS
 from streamparse.aws.rows.columns import COLUMNS, column_of
 
@@ -85,8 +85,10 @@ class Findings:
             if test.met()
             for value in sorted(map(str, test.unmet))
         ]
-        for note in (*self.notes, *unmet):
+        for note in self.notes:
             warnings.warn(note, OfferWarning, stacklevel=3)
+        for note in unmet:
+            warnings.warn(note, NoMatchWarning, stacklevel=3)
 
 
 def _prices(texts: set[str]) -> set[Decimal]:

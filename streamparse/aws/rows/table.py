@@ -42,7 +42,7 @@ def prices(
     """Yield a flat dict for each price of an offer: its term, its rate and its product.
 
     `where` maps columns to a value, several values, or a function that says which to keep. A
-    value that nothing in the offer has gives an `OfferWarning`, after the last row.
+    value that nothing in the offer has gives a `NoMatchWarning`, after the last row.
     `term` is "OnDemand" or "Reserved". With no source, the offer of `service` (AmazonEC2 by
     default) is downloaded for `region`. All rows have the same columns, or just `columns`.
     `price` is a `Decimal`; the rest are strings, empty where the offer has no value.

@@ -1,14 +1,16 @@
 """CRDs from files, folders, URLs, streams and clusters."""
 
+import re
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import streamparse as sp
+from streamparse._support.urls import source_name
 from streamparse.openapi.crd.model import KIND, condition, parse_crd
 from streamparse.openapi.errors import CRDError, YAMLError
-from streamparse.openapi.inputs import files_in, is_json, label, peek, utf8_chunks
+from streamparse.openapi.inputs import files_in, is_json, peek, utf8_chunks
 
 if TYPE_CHECKING:
     from streamparse.kube import Cluster
@@ -18,6 +20,12 @@ T = TypeVar("T")
 _JSON_PATHS = {"items": "$.items[*]"} | {
     name: f"$.{name}" for name in ("apiVersion", "kind", "metadata", "spec", "status")
 }
+
+_TEMPLATE = re.compile(rb"\{\{-? *(?:\.(?:Values|Release|Chart)\b|(?:if|include|range|with) |/\*)")
+_HELM_ADVICE = (
+    "; this looks like a Helm template, which must be rendered first: "
+    "helm template --include-crds CHART | streamparse openapi schemas -"
+)
 
 # Each object, and if it is an item of a list, those of the list's fields that came before it.
 _Objects = Iterator[tuple[Any, dict[str, Any]]]
@@ -48,17 +56,33 @@ def cluster_crds(cluster: "Cluster") -> Iterator[dict[str, Any]]:
 
 
 def no_crds(sources: Iterable[sp.Source]) -> CRDError:
-    return CRDError(f"no {KIND} in {', '.join(map(label, sources)) or 'an empty list of sources'}")
+    names = ", ".join(map(source_name, sources))
+    return CRDError(f"no {KIND} in {names or 'an empty list of sources'}")
 
 
-def crds_in(file: sp.Source, convert: Callable[[dict[str, Any]], T]) -> Iterator[T]:
+def crds_in(
+    file: sp.Source, convert: Callable[[dict[str, Any]], T], *, may_be_empty: bool = True
+) -> Iterator[T]:
     """What `convert` makes of each CRD in one file. Its errors get the file's name too."""
+    head, is_empty = b"", True
     try:
         with closing(utf8_chunks(file)) as chunks:
-            for manifest, around in _objects(chunks):
+            head, whole = peek(chunks)
+            for manifest, around in _objects(head, whole):
+                is_empty = is_empty and not _is_object(manifest)
                 yield from map(convert, _pick(manifest, around))
     except (CRDError, YAMLError, sp.ParseError, sp.LimitError, UnicodeError) as error:
-        raise CRDError(f"{label(file)}: {error}") from error
+        advice = _HELM_ADVICE if _TEMPLATE.search(head) else ""
+        raise CRDError(f"{source_name(file)}: {error}{advice}") from error
+    if is_empty and not may_be_empty:
+        raise CRDError(f"{source_name(file)}: it has no Kubernetes object")
+
+
+def _is_object(manifest: Any) -> bool:
+    """Whether it is more than the first lines of one, in a file that is being written."""
+    return isinstance(manifest, dict) and (
+        "metadata" in manifest or str(manifest.get("kind")).endswith("List")
+    )
 
 
 def _checked(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -66,8 +90,7 @@ def _checked(manifest: dict[str, Any]) -> dict[str, Any]:
     return manifest
 
 
-def _objects(chunks: Iterator[bytes]) -> _Objects:
-    head, whole = peek(chunks)
+def _objects(head: bytes, whole: Iterator[bytes]) -> _Objects:
     if not is_json(head):
         from streamparse.openapi.yaml.objects import yaml_objects
 

@@ -30,7 +30,7 @@ HEADER = {"swagger": "2.0", "info": {"title": "Kubernetes CRD Swagger", "version
 
 
 class _Kinds(msgspec.Struct):
-    kinds: list[dict[str, str]] = msgspec.field(name=GROUP_VERSION_KIND)
+    kinds: list[dict[str, str]] = msgspec.field(name=GROUP_VERSION_KIND, default_factory=list)
 
 
 class Base:
@@ -74,10 +74,10 @@ def _owner(entry: Entry) -> Owner:
     if entry.section != DEFINITIONS:
         return None
     try:
-        [claimed] = msgspec.json.decode(entry.text, type=_Kinds).kinds
+        [claimed] = sp.loads(entry.text, type=_Kinds).kinds
         group, kind = claimed["group"], claimed["kind"]
         name = definition_name(group, claimed["version"], kind)
-    except (ValueError, KeyError, msgspec.DecodeError):
+    except (ValueError, KeyError):
         return None
     # Built-in kinds are named after their Go packages, so only a CRD's name matches.
     return (group, "kind", kind) if re.sub(r"_v\d+$", "", entry.name) == name else None

@@ -5,8 +5,9 @@ from contextlib import closing
 from typing import Any, NamedTuple, TypeAlias
 
 import streamparse as sp
+from streamparse._support.urls import source_name
 from streamparse.openapi.errors import DocumentError, YAMLError
-from streamparse.openapi.inputs import is_json, joined, label, peek, utf8_chunks
+from streamparse.openapi.inputs import is_json, joined, peek, utf8_chunks
 
 Section: TypeAlias = tuple[str, ...]
 # What a reference points at: a section, and a name in it.
@@ -43,7 +44,7 @@ class Entries:
     """Iterate once for the entries, one held at a time. `header` is then all the rest."""
 
     def __init__(self, source: sp.Source) -> None:
-        self.label = label(source)
+        self.label = source_name(source)
         self.header: dict[str, Any] = {}
         self._source = source
         # The bytes after the last entry, and their offset in the document.
@@ -65,7 +66,7 @@ class Entries:
             del self._unclaimed[: start + len(text)]
             self._offset += start + len(text)
             yield Entry(section, name, text)
-        self._finish(sp.first(bytes(outline + self._unclaimed), "$"))
+        self._finish(sp.loads(outline + self._unclaimed))
 
     @property
     def version(self) -> int:

@@ -1,46 +1,50 @@
 """Bytes kept outside the heap, in a temporary file whose space is reused."""
 
-import tempfile
-import threading
-import weakref
+import itertools
 from typing import NamedTuple
+
+from streamparse._support.spool import ScratchFile
+from streamparse.openapi import forks
 
 # Most CRDs fit in one. A page's unused end is a hole in the file.
 PAGE_SIZE = 256 << 10
+_FEW_PAGES = 64
+
+
+class _PagedFile:
+    """A nameless file of pages, which goes with the last thing that is stored in it.
+
+    It has no lock, which the garbage collector could ask for in a thread that holds it.
+    """
+
+    def __init__(self) -> None:
+        self.file = ScratchFile()
+        self.free: list[int] = []
+        self.lost = 0  # Pages that we are done with, but that a forked child may still read.
+        self._numbers = itertools.count()
+        self._page_count = 0
+
+    def allocate(self) -> int:
+        try:
+            return self.free.pop()
+        except IndexError:
+            self._page_count = page = next(self._numbers)
+            return page
+
+    def is_spent(self) -> bool:
+        return self.file.inherited or self.lost > max(_FEW_PAGES, self._page_count // 2)
 
 
 class Store:
-    """A nameless file of pages, which goes with the last thing that is stored in it."""
+    """Where new blobs go."""
 
     def __init__(self) -> None:
-        # With a buffer, a full disk would fail a later read instead of the write that filled it.
-        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._lock = threading.Lock()
-        self._page_count = 0
-        self._free: list[int] = []
+        self._current = _PagedFile()
 
-    def allocate(self) -> int:
-        with self._lock:
-            if self._free:
-                return self._free.pop()
-            self._page_count += 1
-            return self._page_count - 1
-
-    def release(self, pages: list[int]) -> None:
-        # No lock: the garbage collector can call this in a thread that holds it.
-        self._free.extend(reversed(pages))
-
-    def write(self, page: int, offset: int, data: memoryview) -> None:
-        with self._lock:
-            self._file.seek(page * PAGE_SIZE + offset)
-            while data:
-                data = data[self._file.write(data) :]
-
-    def read(self, page: int, offset: int, size: int) -> bytes:
-        with self._lock:
-            self._file.seek(page * PAGE_SIZE + offset)
-            return self._file.read(size)
+    def current(self) -> _PagedFile:
+        if self._current.is_spent():
+            self._current = _PagedFile()
+        return self._current
 
 
 class Blob:
@@ -49,31 +53,38 @@ class Blob:
     That is what lets a download go on with the old version of a CRD that has been replaced.
     """
 
-    __slots__ = ("_pages", "size", "store")
+    __slots__ = ("_forks", "_home", "_pages", "size")
 
     def __init__(self, store: Store) -> None:
-        self.store = store
         self.size = 0
         self._pages: list[int] = []
+        self._forks = forks.count
+        self._home = store.current()
 
     def __del__(self) -> None:
-        self.store.release(self._pages)
+        if not self._pages:
+            return
+        if self._forks == forks.count:
+            self._home.free.extend(reversed(self._pages))
+        else:
+            self._home.lost += len(self._pages)
 
     def append(self, data: bytes | memoryview) -> "Fragment":
         start, rest = self.size, memoryview(data)
         while rest:
             offset = self.size % PAGE_SIZE
             if offset == 0:
-                self._pages.append(self.store.allocate())
-            piece, rest = rest[: PAGE_SIZE - offset], rest[PAGE_SIZE - offset :]
-            self.store.write(self._pages[-1], offset, piece)
-            self.size += len(piece)
+                self._pages.append(self._home.allocate())
+            part, rest = rest[: PAGE_SIZE - offset], rest[PAGE_SIZE - offset :]
+            self._home.file.write(self._pages[-1] * PAGE_SIZE + offset, part)
+            self.size += len(part)
         return Fragment(self, start, self.size)
 
     def read(self, start: int, limit: int) -> bytes:
         """Up to `limit` bytes, and no further than the end of a page."""
         index, offset = divmod(start, PAGE_SIZE)
-        return self.store.read(self._pages[index], offset, min(limit, PAGE_SIZE - offset))
+        position = self._pages[index] * PAGE_SIZE + offset
+        return self._home.file.read(position, min(limit, PAGE_SIZE - offset))
 
 
 class Fragment(NamedTuple):

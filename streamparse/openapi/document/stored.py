@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import threading
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
@@ -68,10 +69,15 @@ class Document:
     def __init__(self, parts: list[Part], store: Store) -> None:
         self._parts = parts
         self._store = store
-        self._lock = threading.Lock()
+        self._locks: dict[int, threading.Lock] = {}
         self._etag = ""
         self._gzipped: Document | None = None
         self.size = sum(map(_size, parts))
+
+    @property
+    def _lock(self) -> threading.Lock:
+        # One for each process: a forked child lacks the thread that would release its parent's.
+        return self._locks.setdefault(os.getpid(), threading.Lock())
 
     def __iter__(self) -> Iterator[bytes]:
         return self._blocks(_SERVED_BLOCK)

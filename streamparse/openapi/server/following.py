@@ -28,7 +28,7 @@ def follow_files(spec: Spec, *sources: sp.Source, interval: float = 0.25) -> Ite
 
     A file is read again once it has changed and then stayed the same for `interval` seconds. URLs
     and streams are read once. The first reading raises as `read_crds` does. Later faults are logged
-    to `streamparse.openapi`, and a broken file's CRDs stay as they last were.
+    to `streamparse.openapi`, and the CRDs of a file that is broken or empty stay as they last were.
     """
     with _repeating(_Files(spec, sources).refresh, interval):
         yield
@@ -121,7 +121,8 @@ class _Files:
             return
         self._read[key] = self._seen[key]
         try:
-            self._shares[key] = self._encode(key[1])
+            # A program that writes a file in place empties it first, and may take its time.
+            self._shares[key] = self._encode(key[1], may_be_empty=not self._shares.get(key))
         except (sp.Error, OSError) as error:
             log.warning("%s; its CRDs stay as they were", error)
         else:
@@ -139,8 +140,8 @@ class _Files:
                 stamps[position, file] = hash((status.st_ino, status.st_size, *times))
         return stamps
 
-    def _encode(self, file: sp.Source) -> list[Share]:
-        return list(crds_in(file, self._spec.encode))
+    def _encode(self, file: sp.Source, may_be_empty: bool = True) -> list[Share]:
+        return list(crds_in(file, self._spec.encode, may_be_empty=may_be_empty))
 
     def _publish(self) -> None:
         in_order = sorted(self._shares, key=lambda key: (key[0], key[1].split(os.sep)))

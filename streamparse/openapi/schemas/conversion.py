@@ -1,16 +1,11 @@
-"""JSON Schema files, as kubeconform and yaml-language-server read them.
+"""A CRD's schema as a JSON Schema, whose patterns and formats are still those of Go.
 
-They aim at the server's verdict on creating a resource with strict field validation.
+It aims at the server's verdict on creating a resource with strict field validation.
 """
 
-import os
-from collections.abc import Iterable
 from functools import cache
-from pathlib import Path
-from typing import Any
 
-import streamparse as sp
-from streamparse.openapi.crd.model import Claims, Version, parse_crd
+from streamparse.openapi.crd.model import Version
 from streamparse.openapi.crd.structural import (
     EMBEDDED,
     INT_OR_STRING,
@@ -20,10 +15,8 @@ from streamparse.openapi.crd.structural import (
     Schema,
     map_children,
 )
-from streamparse.openapi.errors import NameConflict
 from streamparse.openapi.generate.definitions import require_type_fields
 from streamparse.openapi.generate.dialects import Dialect
-from streamparse.openapi.generate.patterns import FORMAT_PATTERNS, portable_pattern
 from streamparse.openapi.generate.standard_types import META, TYPE_FIELDS, standard_types
 
 # In later drafts, exclusiveMinimum is a number. In this one it is a flag, as in a CRD.
@@ -35,32 +28,7 @@ _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 _LABEL_TEXT = "[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?"
 _NAME = {"maxLength": 253, "pattern": rf"^({_LABEL}(\.{_LABEL})*)?$"}
 _KEY = rf"^({_LABEL}(\.{_LABEL})*/)?{_LABEL_TEXT}$"
-
-
-def write_schemas(crds: Iterable[dict[str, Any]], folder: str | os.PathLike[str]) -> list[Path]:
-    """Write `GROUP/kind_version.json` in `folder` for each served version, and return the paths.
-
-    Holds one CRD at a time. Raises CRDError for a broken one, and NameConflict for one with
-    another's kind; the files of the CRDs before it have been written by then.
-    """
-    claims = Claims()
-    written: dict[Path, str] = {}
-    files: dict[str, list[Path]] = {}
-    for crd in crds:
-        resource, versions = parse_crd(crd)
-        claims.grant(resource)
-        # An earlier edition of this CRD may have had other versions.
-        for path in files.pop(resource.name, ()):
-            del written[path]
-            path.unlink()
-        for version in versions:
-            path = Path(folder, resource.group, f"{resource.kind.lower()}_{version.name}.json")
-            if (holder := written.setdefault(path, resource.name)) != resource.name:
-                raise NameConflict(f"{resource.name}: its file {path} already belongs to {holder}")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            sp.dump(json_schema(version), path, indent=2, sort_keys=True)
-            files.setdefault(resource.name, []).append(path)
-    return list(written)
+_ANNOTATION_KEY = _KEY.replace(_LABEL, _LABEL.replace("a-z", "A-Za-z"))
 
 
 def json_schema(version: Version) -> Schema:
@@ -92,8 +60,6 @@ def _node(source: Schema, is_open: bool = False) -> Schema:
         node["uniqueItems"] = True
     if node.get("type") == "integer":
         node = _INT64 | node
-    if pattern := FORMAT_PATTERNS.get(node.get("format", "")):
-        node["allOf"] = [*node.get("allOf", ()), {"pattern": pattern}]
     if INT_OR_STRING in source:
         node["type"] = ["integer", "string"]
     _allow_omissions(node, source)
@@ -134,8 +100,6 @@ def _constraints(source: Schema) -> Schema:
         for keyword, value in source.items()
         if keyword != "nullable" and not keyword.startswith("x-")
     }
-    if "pattern" in schema:
-        schema["pattern"] = portable_pattern(schema["pattern"])
     for bound in ("Minimum", "Maximum"):
         if bound.lower() not in schema:
             schema.pop("exclusive" + bound, None)
@@ -202,7 +166,7 @@ def _object_meta() -> Schema:
     schema = _node(inlined(types[META + "ObjectMeta"]))
     fields, text = schema["properties"], {"type": ["string", "null"]}
     fields["labels"] |= _keyed(_KEY, text | {"pattern": f"^({_LABEL_TEXT})?$"})
-    fields["annotations"] |= _keyed(portable_pattern("(?i)" + _KEY), text)
+    fields["annotations"] |= _keyed(_ANNOTATION_KEY, text)
     return schema
 
 
