@@ -18,6 +18,7 @@ markdown_extensions:
   - pymdownx.superfences
   - toc:
       permalink: true
+      toc_depth: 3
       # GitHub's anchors, so that one link works in both places.
       slugify: !!python/object/apply:pymdownx.slugs.slugify { kwds: { case: lower } }
 
@@ -29,13 +30,15 @@ plugins:
           paths: [.]
           options:
             docstring_style: null
-            filters: public
+            filters: ["!^_"]
+            heading_level: 3
             inherited_members: true
             members_order: source
             merge_init_into_class: true
             separate_signature: true
             show_if_no_docstring: true
             show_overloads: false
+            show_root_full_path: false
+            show_root_heading: true
             show_signature_annotations: true
             show_source: false
-            show_symbol_type_toc: true

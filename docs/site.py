@@ -3,7 +3,7 @@
 The README's table of pages is the site's menu, and each public package gets a reference page.
 """
 
-import logging
+import inspect
 import re
 from importlib import import_module
 from pathlib import Path
@@ -44,21 +44,23 @@ def on_files(files, config):
 
 
 def reference_page(package):
-    """mkdocstrings reads only our source, so another library's class is named, not described."""
-    module, text = import_module(package), f"# {package}\n\n::: {package}\n"
+    """Every name in `__all__`. One that mkdocstrings cannot find fails the build."""
+    module = import_module(package)
+    sections = {"Functions": [], "Classes": [], "Errors and warnings": [], "Other names": []}
     for name in module.__all__:
         value = getattr(module, name)
-        if isinstance(value, type) and not value.__module__.startswith("streamparse"):
-            text += f'\n<h3 id="{package}.{name}"><code>{name}</code></h3>\n\n'
-            text += f"This is `{value.__module__}.{value.__name__}`.\n"
-    return text
+        entry = f"::: {package}.{name}"
+        # mkdocstrings reads only our source, so another library's class is named, not described.
+        if inspect.isclass(value) and not value.__module__.startswith("streamparse"):
+            entry = f"### `{name}`\n\nThis is `{value.__module__}.{value.__name__}`."
+        sections[section_of(value)].append(entry)
+    parts = [f"# {package}", inspect.getdoc(module)]
+    for title, entries in sections.items():
+        parts += [f"## {title}", *entries] if entries else []
+    return "\n\n".join(parts)
 
 
-def on_page_content(html, page, **_):
-    """A public name that the reference lacks fails the strict build."""
-    if package := REFERENCE.get(page.file.src_uri):
-        for name in import_module(package).__all__:
-            if f'id="{package}.{name}"' not in html:
-                logging.getLogger("mkdocs.hooks").warning(
-                    f"{package}.{name} is not in the reference"
-                )
+def section_of(value):
+    if inspect.isclass(value):
+        return "Errors and warnings" if issubclass(value, Exception) else "Classes"
+    return "Functions" if inspect.isfunction(value) else "Other names"
