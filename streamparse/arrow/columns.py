@@ -20,6 +20,9 @@ Split: TypeAlias = Callable[[Values], Iterable[Values]]
 # DuckDB reads a wider decimal as a float, and polars does not read it.
 DECIMAL_DIGITS = 38
 
+# pyarrow's usual allocator keeps about 60 MiB more than it is using.
+MEMORY = pa.system_memory_pool()
+
 
 class Column:
     """Leaves the conversion to pyarrow, so it is only for values of the right kind.
@@ -33,7 +36,7 @@ class Column:
         """The type to tell Parquet. See `JsonColumn`."""
 
     def build(self, values: Values) -> pa.Array:
-        return pa.array(values, self.type)
+        return pa.array(values, self.type, memory_pool=MEMORY)
 
 
 _FLAGS = Column(pa.bool_())

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 import streamparse as sp
 from streamparse.arrow.batches import Batches, plain_batches, read_batches, typed_batches
+from streamparse.arrow.columns import MEMORY
 from streamparse.arrow.declared import Declared
 from streamparse.arrow.errors import SchemaChanged
 from streamparse.arrow.inferred import Inferred
@@ -42,7 +43,7 @@ def read(
     the whole source to find a schema that fits every value. A source that cannot be read twice is
     then kept in a temporary file. The other options are those of `sp.items`.
 
-    Holds one batch: `batch_size` rows, or fewer once they take 32 MiB. Raises TypeError at once
+    Holds one batch: `batch_size` rows, or fewer once they take 20 MiB. Raises TypeError at once
     for a type that has no exact column; ColumnError for a value that does not fit its declared
     column, or a carried field with a column's name; and what `sp.items` raises.
     """
@@ -59,7 +60,7 @@ def read(
     def record_batches() -> Generator[pa.RecordBatch, None, None]:
         batches = passes.only() if table.is_fixed else passes.second()
         with closing(passes), closing(batches), _source_stays_the_same():
-            yield from map(pa.concat_batches, table.groups(batches, batch_size))
+            yield from map(_joined, table.groups(batches, batch_size))
 
     return pa.RecordBatchReader.from_batches(schema, record_batches())
 
@@ -82,10 +83,11 @@ def to_parquet(
     "zstd" or "none". Without `type`, the source is read once if its first items show the whole
     schema, and otherwise twice.
 
-    Holds one row group, and the file's index of them. Raises as `read` does.
+    Holds one row group. Raises as `read` does, and
+    PathNotFound where that would only warn of a mistyped path, unless `missing_ok`.
     """
     _check_size(batch_size)
-    table, passes = _open(source, path, type, carry or {}, options)
+    table, passes = _open(source, path, type, carry or {}, {"strict_paths": True, **options})
     return _write(table, passes, target, batch_size, compression)
 
 
@@ -110,6 +112,12 @@ def rows_to_parquet(
         items.fit([dict.fromkeys(columns)])  # They are columns even if there are no rows.
     batches = plain_batches(rows, columns) if type is Any else typed_batches(rows)
     return _write(Table(items, {}), Passes(batches, None), target, batch_size, compression)
+
+
+def _joined(group: list[pa.RecordBatch]) -> pa.RecordBatch:
+    rows = pa.concat_batches(group, MEMORY)
+    group.clear()
+    return rows
 
 
 def _check_size(batch_size: int) -> None:

@@ -15,7 +15,7 @@ Part: TypeAlias = Declared | Inferred
 _Fitted: TypeAlias = list[tuple[Column, Values]]
 
 # Wide rows would otherwise make a group of 65,536 as large as they like.
-GROUP_BYTES = 32 * 2**20
+GROUP_BYTES = 20 * 2**20
 
 
 class Layout(NamedTuple):

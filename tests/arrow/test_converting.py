@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import os
+import random
 from decimal import Decimal
 
 import msgspec
@@ -221,3 +222,36 @@ def test_columns_are_chosen_and_ordered():
     assert written([], columns=["price"], type=Price).column_names == ["price"]
     with pytest.raises(TypeError, match="Price has no 'cost'; it has name, price"):
         written([], columns=["cost"], type=Price)
+
+
+@pytest.mark.parametrize("chunks", [1, 50, 4096])
+def test_a_file_from_several_writers_is_one_file(monkeypatch, tmp_path, chunks):
+    monkeypatch.setattr("streamparse.arrow.parquet.CHUNKS_PER_WRITER", chunks)
+    items = [{"n": n, "text": [random.Random(n).randbytes(3000).hex()]} for n in range(300)]
+    path = tmp_path / "t.parquet"
+    arrow.to_parquet(json.dumps(items).encode(), "$[*]", path, batch_size=2)
+    metadata = pq.read_metadata(path)
+    assert (metadata.num_rows, metadata.num_row_groups) == (300, 150)
+    assert rows_in(path) == pl.read_parquet(path).to_dicts() == items
+    query = f"select text, file_row_number from read_parquet('{path}', file_row_number=true)"
+    assert connect().sql(f"{query} where n = 299").fetchall() == [(items[299]["text"], 299)]
+
+
+@pytest.mark.parametrize(
+    ("path", "carry"), [("$.plans[*].rate[*]", None), (RATES, {"code": "$.plans[*].cod"})]
+)
+def test_a_mistyped_path_does_not_replace_a_file(tmp_path, path, carry):
+    target = tmp_path / "t.parquet"
+    target.write_bytes(b"old")
+    with pytest.raises(sp.PathNotFound, match="matched nothing"):
+        arrow.to_parquet(PLANS, path, target, carry=carry)
+    assert target.read_bytes() == b"old"
+    assert arrow.to_parquet(PLANS, path, target, carry=carry, missing_ok=True) == len(
+        rows_in(target)
+    )
+
+
+def test_read_warns_of_a_mistyped_path_once(tiny_batches):
+    with pytest.warns(sp.PathWarning) as caught:
+        arrow.read(PLANS, RATES, carry={"code": "$.plans[*].cod"}).read_all()
+    assert len(caught) == 1
