@@ -1,7 +1,6 @@
 """The public functions."""
 
 import io
-import os
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
 import pyarrow as pa
 
 import streamparse as sp
+from streamparse._support.rereading import rereader
 from streamparse.arrow.batches import Batches, plain_batches, read_batches, typed_batches
 from streamparse.arrow.columns import MEMORY
 from streamparse.arrow.declared import Declared
@@ -148,7 +148,7 @@ def _open(
     if wanted is not Any:
         table.layout()  # Two columns with one name are refused before anything is read.
 
-    def start(options: Any) -> Batches:
+    def start(source: sp.Source, options: Any) -> Batches:
         # Items come as text, since the type to decode them with changes along the way.
         options = options | {"type": sp.Raw if wanted is Any else wanted}
         if carry:
@@ -157,14 +157,17 @@ def _open(
             found = sp.items(source, path, **options)
         return read_batches(found, list(carry), as_text=wanted is Any)
 
-    # The first pass has told the caller of each bad item and each name that is missing.
-    quiet = options | {"missing_ok": True}
-    if options.get("on_error"):
-        quiet["on_error"] = lambda error: None
-    is_rereadable = isinstance(source, bytes) or (
-        isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    )
-    return table, Passes(start(options), (lambda: start(quiet)) if is_rereadable else None)
+    def reread() -> Batches:
+        # The first pass has told the caller of each bad item and each name that is missing.
+        quiet = options | {"missing_ok": True}
+        if options.get("on_error"):
+            quiet["on_error"] = lambda error: None
+        assert again
+        with again() as fresh:
+            yield from start(fresh, quiet)
+
+    again = rereader(source)
+    return table, Passes(start(source, options), reread if again else None)
 
 
 def _guess(table: Table, passes: Passes) -> None:

@@ -88,7 +88,13 @@ def test_a_source_that_changes_between_passes_is_an_error(tiny_batches, tmp_path
     path = tmp_path / "in.json"
     path.write_bytes(LATE_JSON)
     batches = arrow.read(path, "$[*]")
-    path.write_bytes(b'[{"n": 1, "new": 2}]')
+    path.write_bytes(b'[{"n": 1}]')
+    with pytest.raises(sp.SourceError, match="changed while it was being read"):
+        batches.read_all()
+
+    file = io.BytesIO(LATE_JSON)
+    batches = arrow.read(file, "$[*]")
+    file.getbuffer()[3] = ord("m")
     with pytest.raises(sp.SourceError, match="changed between its first and second reading"):
         batches.read_all()
 
