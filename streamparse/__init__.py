@@ -11,8 +11,8 @@ from streamparse._api.rows import rows
 from streamparse._api.shape import PathShape, shape
 from streamparse._reader.decode.matching import Match
 from streamparse._reader.parser import Parser
-from streamparse._sources import AsyncSource, Source, achunks, chunks
-from streamparse._writer import Object, Target, dump, iterencode, open_target
+from streamparse._sources import AsyncSource, File, Files, Source, achunks, chunks, files
+from streamparse._writer import Object, Target, aiterencode, dump, iterencode, open_target
 from streamparse.errors import (
     EncodeError,
     Error,
@@ -34,6 +34,8 @@ __all__ = [
     "AsyncSource",
     "EncodeError",
     "Error",
+    "File",
+    "Files",
     "LimitError",
     "Match",
     "MissingExtra",
@@ -54,10 +56,12 @@ __all__ = [
     "achunks",
     "afirst",
     "aitems",
+    "aiterencode",
     "akvitems",
     "aselect",
     "chunks",
     "dump",
+    "files",
     "first",
     "format_path",
     "items",
