@@ -47,8 +47,9 @@ def run(kit: Kit, scenario: Scenario, case: str, plan: Plan) -> None:
         kit.memory(_job(contender, value), other_size, heap=heap)
 
     with _input(scenario, case, size) as (value, result.size):
+        calls = max(scenario.repeat_to // max(result.size, 1), 1)
         kit.time(
-            [_job(contender, value) for contender in contenders],
+            [_job(contender, value)._replace(calls=calls) for contender in contenders],
             scenario.answer,
             rounds=plan.rounds or scenario.rounds or (1 if scenario.incident else None),
             gc_off=[contender.name for contender in contenders if contender.gc_off],

@@ -53,6 +53,7 @@ class Scenario:
         at_least: int = 0,
         size_of: Callable[[Any], int] | None = None,
         rounds: int | None = None,
+        repeat_to: int = 0,
         clock: Literal["cpu", "wall"] = "cpu",
         memory: Literal["all", "first", "rss", "none"] = "all",
         needs: Sequence[str] = (),
@@ -69,6 +70,7 @@ class Scenario:
         self.at_least = at_least
         self.size_of = size_of
         self.rounds = rounds
+        self.repeat_to = repeat_to
         self.clock = clock
         self.memory = memory
         self.needs = needs

@@ -1,8 +1,9 @@
 """The six kinds of record that the reader is measured on, and how each peer best reads them."""
 
 import json
+import mmap
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -212,19 +213,75 @@ def with_json(records: Records) -> Iterator[Any]:
         return records.members(json.load(file)[records.container])
 
 
+def mapped(path: Path) -> memoryview:
+    """The whole file without a copy: the fastest way to give it to msgspec or orjson."""
+    with open(path, "rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
 def with_orjson(records: Records) -> Iterator[Any]:
     import orjson
 
-    return records.members(orjson.loads(records.path.read_bytes())[records.container])
+    return records.members(orjson.loads(mapped(records.path))[records.container])
 
 
 def load_container(records: Records, record_type: Any) -> Any:
     document = msgspec.defstruct("Whole", [(records.container, records.container_of(record_type))])
-    return getattr(msgspec.json.decode(records.path.read_bytes(), type=document), records.container)
+    return getattr(msgspec.json.decode(mapped(records.path), type=document), records.container)
 
 
 def with_msgspec(records: Records, type: Any = Any) -> Iterator[Any]:
     return records.members(load_container(records, type))
+
+
+@cache
+def duckdb_connection() -> Any:
+    """Kept between calls, as a program would. One thread costs the least CPU time."""
+    import duckdb
+
+    return duckdb.connect(config={"threads": 1})
+
+
+def duckdb_table(path: Path, container: str, column_type: str | None) -> Any:
+    """A relation with a row for each member of the list or map `container`, in column `member`.
+
+    Without `column_type`, DuckDB infers it.
+    """
+    columns = {"columns": {container: column_type}} if column_type else {}
+    largest = path.stat().st_size + 1
+    table = duckdb_connection().read_json(str(path), maximum_object_size=largest, **columns)
+    members = f"map_entries({container})" if str(column_type).startswith("MAP") else container
+    return table.project(f"unnest({members}) AS member")
+
+
+def duckdb_type(python_type: Any) -> str:
+    from msgspec import inspect
+
+    def spell(kind: Any) -> str:
+        match kind:
+            case inspect.StructType(fields=fields):
+                return f"STRUCT({', '.join(f'{f.name} {spell(f.type)}' for f in fields)})"
+            case inspect.ListType(item_type=item):
+                return f"{spell(item)}[]"
+            case inspect.DictType(value_type=value):
+                return f"MAP(VARCHAR, {spell(value)})"
+            case inspect.UnionType(types=(present, inspect.NoneType())):
+                return spell(present)
+        scalars = {
+            inspect.StrType: "VARCHAR",
+            inspect.IntType: "BIGINT",
+            inspect.FloatType: "DOUBLE",
+        }
+        return scalars[type(kind)]
+
+    return spell(inspect.type_info(python_type))
+
+
+def with_duckdb(records: Records) -> list[tuple[Any, ...]]:
+    """The few fields of each record, in one flat tuple. DuckDB too skips the others."""
+    column_type = duckdb_type(records.container_of(records.kind.type))
+    table = duckdb_table(records.path, records.container, column_type)
+    return table.project("unnest(member, max_depth := 3)").fetchall()
 
 
 def with_json_stream(records: Records) -> Iterator[Any]:

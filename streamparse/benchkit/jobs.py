@@ -31,6 +31,8 @@ class Job(NamedTuple):
     function: Callable[..., Any]
     args: tuple[Any, ...]
     kwargs: Mapping[str, Any] = {}
+    calls: int = 1
+    """How many calls a round times together, where one is too short. They share the arguments."""
     gc_off: bool = False
     """Time it with the garbage collector off. It repeats a job whose answer has been checked."""
 

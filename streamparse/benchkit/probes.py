@@ -71,9 +71,11 @@ def prepare(name: str) -> None:
 
 def time_once() -> tuple[float, float]:
     """The wall and CPU seconds of one call, freeing its result included."""
+    job = _ready[0]
     wall, cpu = time.perf_counter(), _cpu_time()
-    finish(_ready[0].start())
-    return time.perf_counter() - wall, _cpu_time() - cpu
+    for _ in range(job.calls):
+        finish(job.start())
+    return (time.perf_counter() - wall) / job.calls, (_cpu_time() - cpu) / job.calls
 
 
 def _cpu_time() -> float:

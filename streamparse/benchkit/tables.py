@@ -158,15 +158,15 @@ def incident_table(results: Sequence[Result]) -> Table | None:
 
 def lowest_table(results: Sequence[Result]) -> Table | None:
     """Where to look first, when there are too many tables to read."""
-    ratios = sorted(
-        (ratio, result.title, result.size_text(result.size), name)
-        for result in results
-        for name, ratio in result.time_ratios().items()
-        if name in result.rivals
-    )
-    if len(results) <= 5 or not ratios:
+    lowest = []
+    for result in results:
+        if rivals := [
+            (r, name) for name, r in result.time_ratios().items() if name in result.rivals
+        ]:
+            lowest.append((*min(rivals), result.title, result.size_text(result.size)))
+    if len(lowest) <= 5:
         return None
-    rows = [[*where, ratio_text(ratio)] for ratio, *where in ratios[:LOWEST]]
+    rows = [[*where, rival, ratio_text(ratio)] for ratio, rival, *where in sorted(lowest)[:LOWEST]]
     return Table("The lowest ratios of time", [["benchmark", "input", "against", "ratio"], *rows])
 
 

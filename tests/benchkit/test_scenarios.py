@@ -3,8 +3,7 @@
 import json
 import re
 import shutil
-import subprocess
-import sys
+from xml.etree import ElementTree
 
 import pytest
 
@@ -49,8 +48,9 @@ def project(tmp_path):
     ignored = shutil.ignore_patterns("scenarios", "incidents", "__pycache__")
     shutil.copytree(ROOT / "bench", tmp_path / "bench", ignore=ignored)
     shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    (tmp_path / "bench" / "scenarios").mkdir()
-    (tmp_path / "bench" / "scenarios" / "__init__.py").touch()
+    for folder in ("scenarios", "incidents"):
+        (tmp_path / "bench" / folder).mkdir()
+        (tmp_path / "bench" / folder / "__init__.py").touch()
     return tmp_path
 
 
@@ -99,11 +99,55 @@ def test_a_generator_that_fails_leaves_nothing_in_the_cache(tmp_path, monkeypatc
     assert list(tmp_path.iterdir()) == []
 
 
-def test_the_survey_ends_with_the_worst_ratios(project):
+def test_the_survey_ends_with_the_lowest_ratios(project):
     shutil.copytree(ROOT / "tests", project / "tests")
-    narrowed = ["--sizes", "1KB", "--inputs", "crlf", "--interfaces", "items", "gzip", "http"]
-    command = [sys.executable, "-m", "bench.survey", *narrowed]
-    worst = subprocess.check_output(command, cwd=project, text=True).split("Worst against")[1]
-    ratios = [float(line.split()[-2].rstrip("x")) for line in worst.strip().splitlines()[2:]]
-    assert len(ratios) == 3
-    assert ratios == sorted(ratios)
+    survey = shutil.copy(ROOT / "bench/scenarios/survey.py", project / "bench/scenarios")
+    narrowed = ["--bench-size=1KB", "--bench-cases=2", "-k", "gzip or http or dump"]
+    output = run_pytest(project, "--benchmark-only", survey, *narrowed).stdout
+    lowest = re.findall(r"([\d.]+)x$", output.split("The lowest ratios")[1], re.MULTILINE)
+    assert len(lowest) == 6
+    assert lowest == sorted(lowest, key=float)
+    assert "GC off" in output.split("survey-gzip")[1]
+
+
+INCIDENT = """
+import time
+from bench.harness.scenario import Incident, MiB, Scenario
+
+def hold(size):
+    held = b"x" * size
+    time.sleep(0.1)
+
+story = Incident(1, "Big <file>", "It was killed.", before="load", limit=40 * MiB)
+big = Scenario("big", "Zeros.", lambda size: size, size=60 * MiB, incident=story)
+big.contender("stream")(lambda size: hold(%s))
+big.contender("load", rss_target=2, target=1000)(hold)
+big.contender("absent", needs=["no_such_peer"])(None)
+"""
+
+
+def test_the_plain_command_runs_the_incidents_alone_at_their_size(project):
+    (project / "bench/incidents/big.py").write_text(INCIDENT % "MiB")
+    (project / "bench/scenarios/gated.py").write_text(GATED)
+    output = run_pytest(project, "--benchmark-only", "--bench-report=report").stdout
+    assert "1 passed in" in output
+    assert re.search(r"Big <file> +62.9 MB +40.0 MiB .* 2x met", output)
+    assert "absent is left out, as it needs no_such_peer." in output
+
+    page = (project / "report/index.html").read_text()
+    assert re.findall("<h2.*?>(.*?)</h2>", page) == ["Big &lt;file&gt;"]
+    assert "It was killed." in page
+    assert re.findall(r'<span title="(\S+)', page) == ["&lt;lambda&gt;", "hold", "hold"]
+    chart = ElementTree.parse(project / "report/incidents.svg")
+    assert "killed at 40 MiB" in [element.text for element in chart.iter()]
+    assert len(chart.findall(".//{*}polyline")) == 2
+
+
+def test_a_limit_and_a_target_hold_only_at_their_size(project):
+    (project / "bench/incidents/big.py").write_text(INCIDENT % "60 * MiB")
+    full = run_pytest(project, "--benchmark-only", "--bench-passes=rss").stdout
+    assert "over the budget of 40.0 MiB" in full
+    assert "2x MISSED" in full
+    small = run_pytest(project, "--benchmark-only", "--bench-passes=rss", "--bench-size=1MB").stdout
+    assert "1 passed in" in small
+    assert "MISSED" not in small
