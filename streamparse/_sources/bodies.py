@@ -20,16 +20,17 @@ _NO_ENCODING = (
 
 
 def encodings(headers: Mapping[str, str]) -> list[str]:
-    """The `Content-Encoding`s of a body, in the order in which they were applied."""
+    """The `Content-Encoding`s of a body, in the order applied. One that we lack is an error."""
     names = (name.strip() for name in headers.get("Content-Encoding", "").lower().split(","))
-    return [name.removeprefix("x-") for name in names if not re.fullmatch(_NO_ENCODING, name)]
+    applied = [name.removeprefix("x-") for name in names if not re.fullmatch(_NO_ENCODING, name)]
+    for name in applied:
+        if name not in _KNOWN_BY_SIGNATURE | {"deflate", "br"}:
+            raise SourceError(f"the body has Content-Encoding: {name}, which cannot be undone")
+    return applied
 
 
 def decoded(body: Iterator[bytes], applied: list[str]) -> Iterator[bytes]:
     """Undo encodings, except those that `expanded` finds by itself if they are really there."""
-    for name in applied:
-        if name not in _KNOWN_BY_SIGNATURE | {"deflate", "br"}:
-            raise SourceError(f"the body has Content-Encoding: {name}, which cannot be undone")
     if len(applied) > MAX_LAYERS:
         raise SourceError(f"the input is compressed more than {MAX_LAYERS} times over")
     applied = applied.copy()

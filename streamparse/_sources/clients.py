@@ -120,11 +120,17 @@ def _read_urllib3(raw: Any) -> Iterator[bytes]:
 
 def _is_used_up(raw: Any) -> bool:
     has_more = len(getattr(raw, "_decoded_buffer", b"")) > 0
-    return raw.closed and not has_more and raw.headers.get("Content-Length") != "0"
+    return (
+        raw.closed
+        and not has_more
+        and raw.status != 204
+        and raw.headers.get("Content-Length") != "0"
+    )
 
 
 def _decoded_by_client(pieces: Iterator[bytes], response: Any, headers: Any) -> Iterator[bytes]:
     """Pass on what urllib3 or httpx has decoded. Neither asks its decoder if it saw the end."""
+    name = ", ".join(encodings(headers))
     offset = 0
     for chunk in pieces:
         offset += len(chunk)
@@ -132,7 +138,6 @@ def _decoded_by_client(pieces: Iterator[bytes], response: Any, headers: Any) -> 
     decoder = getattr(response, "_decoder", None)
     state: Any = getattr(decoder, "_obj", None) or getattr(decoder, "decompressor", None)
     is_whole = state.is_finished() if hasattr(state, "is_finished") else getattr(state, "eof", True)
-    name = headers.get("Content-Encoding")
     if offset and not is_whole:
         raise TruncatedError(f"the {name} data is cut short", offset)
     if getattr(state, "unused_data", b"").strip(b"\0"):
@@ -153,7 +158,8 @@ def _read_urllib(response: Any) -> Iterator[bytes]:
         from urllib.error import HTTPError
 
         raise HTTPError(shown(url), response.status, response.reason, response.headers, None)
-    if response.isclosed() and response.headers.get("Content-Length") != "0":
+    is_at_end = response.isclosed() or response.length == 0
+    if is_at_end and response.status != 204 and response.headers.get("Content-Length") != "0":
         raise already_read(url)
     return decoded(_to_its_length(response), encodings(response.headers))
 

@@ -1,5 +1,6 @@
 """The files in a zip archive."""
 
+import errno
 import zipfile
 import zlib
 from collections.abc import Generator, Iterator
@@ -60,5 +61,15 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Generator[
 def _faults(trouble: str) -> Iterator[None]:
     try:
         yield
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError) as error:
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        NotImplementedError,
+        OSError,
+        ValueError,
+    ) as error:
+        # A damaged offset is a bad argument to `seek`. Any other I/O error keeps its type.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
+            raise
         raise SourceError(f"the zip data is {trouble}: {error}") from error

@@ -12,6 +12,7 @@ import zlib
 import pytest
 
 import streamparse as sp
+from tests.sources.archives import tar_of
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -180,3 +181,60 @@ def test_a_tarball_is_refused_by_name(format):
         archive.addfile(tarfile.TarInfo("1.json"))
     with pytest.raises(sp.SourceError, match="tar archive"):
         list(sp.items(packed.getvalue(), "$", multiple=True))
+
+
+@pytest.mark.parametrize("tail", [b"<!-- mirror -->", b"\n", b"\0\0x"])
+@pytest.mark.parametrize("name", STREAMS)
+def test_bytes_after_the_end_are_an_error_after_all_the_items(name, tail, as_source):
+    seen, source = [], as_source(STREAMS[name](str(list(range(50))).encode()) + tail)
+    with pytest.raises(sp.SourceError, match=f"other bytes after the end of the {name} data"):
+        seen.extend(sp.items(source, "$[*]"))
+    assert seen == list(range(50))
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_padding_is_no_cut(name, as_source):
+    padded = STREAMS[name](b"1\n") + bytes(512)
+    assert b"".join(sp.chunks(as_source(padded * 2))) == b"1\n1\n"
+
+
+@pytest.mark.parametrize("name", STREAMS)
+def test_a_cut_in_the_signature_of_a_later_member_is_a_cut(name):
+    archive = STREAMS[name](b"1\n")
+    with pytest.raises(sp.TruncatedError):
+        list(sp.chunks(archive + archive[:1]))
+
+
+@pytest.mark.parametrize(
+    ("flags", "fields"), [(4, b"\4\0abcd"), (8, b"name\0"), (28, b"\4\0abcdname\0comment\0")]
+)
+def test_a_gzip_header_may_be_split_anywhere(flags, fields):
+    plain = gzip.compress(b"1\n")
+    archive = (plain[:3] + bytes([flags]) + plain[4:10] + fields + plain[10:]) * 2
+    for at in range(len(archive)):
+        assert b"".join(sp.chunks([archive[:at], archive[at:]])) == b"1\n1\n"
+    assert b"".join(sp.chunks(bytes([byte]) for byte in archive)) == b"1\n1\n"
+
+
+def test_zstd_frames_that_are_meant_to_be_skipped():
+    index = b"\x5e\x2a\x4d\x18\2\0\0\0ab"  # The seekable format ends with one.
+    assert list(sp.chunks(b"\x50" + index[1:] + zstd.compress(b"1") + index)) == [b"1"]
+
+
+def test_a_member_for_each_line_gives_few_chunks():
+    assert list(sp.chunks(gzip.compress(b"1\n") * 1000)) == [b"1\n" * 1000]
+
+
+@pytest.mark.parametrize(
+    ("data", "name"),
+    [
+        (b"\x04\x22\x4d\x18", "lz4 data"),
+        (b"7z\xbc\xaf'", "7z data"),
+        (tar_of({"a": b"1"}), "a tar"),
+    ],
+    ids=["lz4", "7z", "tar"],
+)
+def test_what_cannot_be_read_is_named_and_not_passed_over(data, name):
+    for source in (data, io.BytesIO(data)):
+        with pytest.raises(sp.SourceError, match=f"the input is {name}"):
+            list(sp.items(source, "$", multiple=True, on_error=pytest.fail))

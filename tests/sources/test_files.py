@@ -12,7 +12,7 @@ import pytest
 import requests
 
 import streamparse as sp
-from streamparse._sources import files, never_blocks, rereader
+from streamparse._sources import never_blocks, rereader
 from tests.servers.loopback import serve
 from tests.sources.archives import tar_of, zip_of
 
@@ -36,7 +36,7 @@ def read(source):
 
 
 def names(*sources, **options):
-    return [file.name for file in files(*sources, **options)]
+    return [file.name for file in sp.files(*sources, **options)]
 
 
 def test_patterns_match_files_in_order_of_name():
@@ -52,19 +52,19 @@ def test_patterns_match_files_in_order_of_name():
 def test_paths_lists_and_patterns_keep_the_order_given():
     found = names("b.json", ["[x].json", Path("a.json")], Path("d").glob("*.json"), "g.*")
     assert found == ["b.json", "[x].json", "a.json", "d/c.json", "g.txt"]
-    assert names({"b.json", "a.json"}, files("g.txt")) == ["a.json", "b.json", "g.txt"]
+    assert names({"b.json", "a.json"}, sp.files("g.txt")) == ["a.json", "b.json", "g.txt"]
 
 
 @pytest.mark.parametrize("sources", [["*.jsno"], ["a.json", "x/*"], ["missing.json"], [[]], []])
 def test_what_names_no_file_is_an_error_at_once(sources):
     with pytest.raises(FileNotFoundError) as caught:
-        files(*sources)
+        sp.files(*sources)
     assert isinstance(caught.value, sp.SourceError)
 
 
 def test_a_folder_is_told_the_pattern():
     with pytest.raises(sp.SourceError, match=r"d is a folder: .* 'd/\*\*/\*.json'"):
-        files("d")
+        sp.files("d")
 
 
 def test_a_folder_that_cannot_be_listed_is_not_left_out(monkeypatch):
@@ -75,11 +75,11 @@ def test_a_folder_that_cannot_be_listed_is_not_left_out(monkeypatch):
 
     monkeypatch.setattr(os, "scandir", scandir)
     with pytest.raises(PermissionError):
-        files("**/*.json")
+        sp.files("**/*.json")
 
 
 def test_files_can_be_pickled_and_read_again_from_another_folder(monkeypatch):
-    found = pickle.loads(pickle.dumps(files("?.json")))
+    found = pickle.loads(pickle.dumps(sp.files("?.json")))
     monkeypatch.chdir("d")
     assert [*map(read, found)] == [*map(read, found)] == [b'"a.json"', b'"b.json"']
 
@@ -87,7 +87,7 @@ def test_files_can_be_pickled_and_read_again_from_another_folder(monkeypatch):
 def test_a_url_is_named_without_its_secrets_and_gets_the_session():
     with serve({"/a": b"1"}) as server, requests.Session() as session:
         session.headers["X-Key"] = "key"
-        (file,) = files(server.url("/a?sig=secret*"), session=session)
+        (file,) = sp.files(server.url("/a?sig=secret*"), session=session)
         assert (file.name, read(file)) == (server.url("/a"), b"1")
         assert "secret" not in repr(file)
     assert server.requests[0].headers["X-Key"] == "key"
@@ -104,7 +104,7 @@ def test_the_members_of_an_archive(kind, way):
         "stream": iter([data]),
         "trickle": (data[at : at + 99] for at in range(0, len(data), 99)),
     }[way]
-    found = [(file.name, read(file)) for file in files(source, member="**/*.json*")]
+    found = [(file.name, read(file)) for file in sp.files(source, member="**/*.json*")]
     assert [data for _, data in found] == WANTED
     assert found[0][0] == ("x/a.json" if way == "path" else "the input/a.json")
 
@@ -112,14 +112,14 @@ def test_the_members_of_an_archive(kind, way):
 @pytest.mark.parametrize("kind", ARCHIVES)
 def test_a_member_of_a_file_can_be_read_later_and_elsewhere(kind):
     Path("x").write_bytes(ARCHIVES[kind](MEMBERS))
-    found = files("x", member="*.json*")
+    found = sp.files("x", member="*.json*")
     pickled = [pickle.dumps(file) for file in found]
     assert [read(pickle.loads(each)) for each in pickled] == WANTED
     assert [read(file) for file in list(found)] == WANTED
 
 
 def test_a_member_of_a_stream_never_gives_anothers_bytes():
-    found = iter(files(iter([tar_of({"a": LARGE, "b": b"1", "c": LARGE})]), member="*"))
+    found = iter(sp.files(iter([tar_of({"a": LARGE, "b": b"1", "c": LARGE})]), member="*"))
     begun = sp.chunks(next(found))
     next(begun)
     passed, _ = next(found), next(found)
@@ -156,7 +156,7 @@ def test_a_bad_archive_is_a_file_that_cannot_be_read(archive, message):
     Path("bad").write_bytes(archive)
     Path("good").write_bytes(tar_of({"z": b"3"}))
     outcomes = []
-    for file in files("bad", "good", member="*"):
+    for file in sp.files("bad", "good", member="*"):
         try:
             outcomes.append(read(file).decode())
         except sp.Error as error:
@@ -174,7 +174,7 @@ def test_a_tar_stream_of_many_members_takes_flat_memory():
         stream = iter([TAR[:1024]] * count + [bytes(1024)])
         tracemalloc.start()
         try:
-            assert sum(len(read(file)) for file in files(stream, member="*")) == count
+            assert sum(len(read(file)) for file in sp.files(stream, member="*")) == count
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
@@ -187,13 +187,13 @@ def test_an_archive_object_is_told_what_to_pass():
     with zipfile.ZipFile(io.BytesIO(zip_of(MEMBERS))) as archive:
         with pytest.raises(sp.SourceError, match=r"a ZipFile is an archive.*: pass sp.files"):
             read(archive)
-        assert [*map(read, files(archive, member="*.json*"))] == WANTED
+        assert [*map(read, sp.files(archive, member="*.json*"))] == WANTED
         assert read(archive.open("c.txt")) == b"-"
     with tarfile.open(fileobj=io.BytesIO(TAR)) as archive:
         with pytest.raises(sp.SourceError, match=r"a TarFile is an archive.*: pass sp.files"):
             read(archive)
         with pytest.raises(sp.SourceError, match="pass the path or the file"):
-            [*map(read, files(archive, member="*"))]
+            [*map(read, sp.files(archive, member="*"))]
 
 
 def test_a_member_of_tarfiles_own_stream_is_read():
@@ -215,7 +215,7 @@ def test_a_member_of_tarfiles_own_stream_is_read():
         lambda: ["https://user:secret@host/a"],
         lambda: Path().glob("*.json"),
         lambda: [io.BytesIO(b"1")],
-        lambda: list(files("a.json")),
+        lambda: list(sp.files("a.json")),
     ],
 )
 def test_a_list_of_files_is_not_taken_for_chunks(make):
@@ -233,7 +233,7 @@ def test_chunks_of_json_are_not_taken_for_files(pieces):
 def test_what_is_all_there_can_be_read_again():
     Path("x").write_bytes(zip_of({"a": b'"a.json"'}))
     with open("a.json") as text, open("a.json", "rb") as binary:
-        local = [*files("a.json"), *files("x", member="a")]
+        local = [*sp.files("a.json"), *sp.files("x", member="a")]
         for source in ["a.json", b'"a.json"', text, binary, *local]:
             again = rereader(source)
             assert never_blocks(source) and read(source) == b'"a.json"'
@@ -253,7 +253,7 @@ def test_an_open_file_is_read_again_from_where_reading_began_and_put_back():
 
 
 def test_a_changed_file_is_not_read_again():
-    again = rereader(files("?.json"))
+    again = rereader(sp.files("?.json"))
     Path("b.json").write_text("1")
     with pytest.raises(sp.SourceError, match=r"b.json changed"):
         again()
@@ -262,5 +262,5 @@ def test_a_changed_file_is_not_read_again():
 def test_streams_and_urls_cannot_be_read_again():
     os.mkfifo("pipe")
     wrapper = gzip.GzipFile(fileobj=io.BytesIO())
-    for source in ["pipe", "http://127.0.0.1/a", iter([b"1"]), wrapper, files("a.json", "pipe")]:
+    for source in ["pipe", "http://127.0.0.1/a", iter([b"1"]), wrapper, sp.files("a.json", "pipe")]:
         assert not never_blocks(source) and rereader(source) is None

@@ -247,3 +247,48 @@ def test_credentials_appear_in_no_message(fault, at, server, refusing_port):
     with pytest.raises((OSError, sp.Error), match=f"http://127.0.0.1:{port}/a") as caught:
         list(sp.chunks(url))
     assert "hunter2" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_range_need_not_repeat_the_date_or_the_encoding_or_know_the_size(at):
+    body, dated = gzip.compress(BODY), {"ETag": None, "Last-Modified": LONG_AGO}
+    span = {"Content-Range": f"bytes 9-{len(body) - 1}/*"}
+    first = Resource(body, dated | {"Content-Encoding": "gzip"}, cuts=[9])
+    url = at(in_turn(first, lambda handler: handler.reply(206, body[9:], span)))
+    assert b"".join(sp.chunks(url)) == BODY
+
+
+def unfinished(body):
+    return lambda handler: handler.stream([body], {"ETag": '"1"'}, finish=False)
+
+
+def past_the_end(size):
+    return lambda handler: handler.reply(416, b"", {"Content-Range": size and f"bytes */{size}"})
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        [unfinished(b"0123"), past_the_end(4)],
+        [unfinished(b"0123"), past_the_end(None)],
+        [unfinished(b"0123"), Resource(b"0123", {"ETag": '"1"'}, ranges=False)],
+        [
+            unfinished(b"01"),
+            partial_content("bytes 2-2/*", b"2"),
+            partial_content("bytes 3-3/*", b"3"),
+            past_the_end(4),
+        ],
+    ],
+)
+def test_a_cut_after_the_last_byte_is_the_end(answers, at, server):
+    assert b"".join(sp.chunks(at(in_turn(*answers)))) == b"0123"
+    assert len(server.requests) == len(answers)
+
+
+def test_a_resource_that_has_shrunk_is_not_taken_for_complete(at):
+    with pytest.raises(sp.SourceError, match="has changed"):
+        list(sp.chunks(at(in_turn(unfinished(b"0123"), past_the_end(2)))))
+
+
+def test_a_deflated_download_resumes(at):
+    url = at(Resource(zlib.compress(BODY), {"Content-Encoding": "deflate"}, cuts=[1, 1000]))
+    assert b"".join(sp.chunks(url)) == BODY

@@ -8,14 +8,16 @@ import subprocess
 import sys
 import tempfile
 import threading
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from wsgiref.simple_server import make_server
 
 import pytest
 import requests
 
-from streamparse import EncodeError, items
-from streamparse._sources import chunks
+from streamparse import EncodeError, Error, items
+from streamparse._sources import chunks, files
 from streamparse._writer import dump, iterencode, open_target
 
 VALUE = {"text": "é森🌲" * 30_000, "n": [1, 2]}
@@ -256,3 +258,38 @@ def test_a_private_file_is_never_open_to_others(tmp_path, atomic, exists):
         assert os.fstat(file.fileno()).st_mode & 0o777 == 0o600
         file.write(b"1")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"1", 0o600)
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst", ".zip"])
+def test_no_flipped_bit_in_what_we_compress_gives_other_data(tmp_path, suffix):
+    dump(range(40), path := tmp_path / f"a.json{suffix}")
+    written, content = path.read_bytes(), b"".join(chunks(path))
+    for bit in range(6 * 8, len(written) * 8):  # Without its signature, it is just not JSON.
+        damaged = bytearray(written)
+        damaged[bit // 8] ^= 1 << bit % 8
+        with suppress(Error):
+            assert b"".join(chunks(damaged)) == content
+
+
+@pytest.mark.parametrize("suffix", [".gz", ".bz2", ".xz", ".zst", ".zip"])
+def test_a_file_that_is_made_from_itself_keeps_its_compression(old, suffix):
+    dump(1, packed := old.with_name(f"member.json{suffix}"))
+    start = packed.read_bytes()[:3]
+    packed.rename(old)
+    with old.open("rb") as opened:
+        for source in (opened, old, files(old)):
+            with open_target(str(old), made_from=source) as file:
+                file.write(b"2")
+            assert old.read_bytes().startswith(start) and list(chunks(old)) == [b"2"]
+    assert suffix != ".zip" or zipfile.ZipFile(io.BytesIO(old.read_bytes())).namelist() == [
+        "member.json"
+    ]
+    with open_target(old, made_from=__file__) as file:
+        file.write(b"3")
+    assert old.read_bytes() == b"3"
+
+
+def test_a_compression_that_we_cannot_write_is_refused(tmp_path):
+    with pytest.raises(ValueError, match=r"cannot write .lz4 files: use one of .gz"):
+        dump(1, tmp_path / "a.jsonl.lz4")
+    assert not os.listdir(tmp_path)
