@@ -11,16 +11,22 @@ class Command(NamedTuple):
 
     argv: Sequence[str | os.PathLike[str]]
     stdout: str | os.PathLike[str] = os.devnull
+    status: int = 0
+    """The exit status that it must have."""
+    with_stderr: bool = False
+    """Whether its errors go to `stdout` too."""
 
     def run(self, while_running: Callable[[int], None] | None = None) -> None:
-        """Run to the end, calling `while_running(pid)` meanwhile. Raises if the program fails."""
+        """Run to the end, calling `while_running(pid)` meanwhile. Raises on another status."""
         import subprocess
 
         with open(self.stdout, "wb") as output:
-            process = subprocess.Popen(self.argv, stdout=output)
+            process = subprocess.Popen(
+                self.argv, stdout=output, stderr=output if self.with_stderr else None
+            )
         while while_running and process.poll() is None:
             while_running(process.pid)
-        if process.wait():
+        if process.wait() != self.status:
             raise subprocess.CalledProcessError(process.returncode, self.argv)
 
 

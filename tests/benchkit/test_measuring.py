@@ -137,6 +137,14 @@ def test_a_failing_command_is_an_error():
         measure(lambda: Command(["false"]))
 
 
+def test_a_command_can_be_meant_to_fail(tmp_path):
+    argv = ["sh", "-c", "echo no >&2; exit 3"]
+    measure(lambda: Command(argv, tmp_path / "out", status=3, with_stderr=True), rounds=1)
+    assert (tmp_path / "out").read_text() == "no\n"
+    with pytest.raises(ChildRaised, match="exit status 0"):
+        measure(lambda: Command(["true"], status=3))
+
+
 def test_a_child_that_raises():
     with pytest.raises(ChildRaised) as failure:
         measure(int, "seven")
