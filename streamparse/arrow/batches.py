@@ -12,9 +12,9 @@ import streamparse as sp
 # Enough to spread the cost of each column of a batch, and little enough for the CPU's cache.
 BATCH_ROWS = 1024
 BATCH_BYTES = 256 * 1024
-# The size of a decoded item is not known, but what the reader gives at once is small or one item.
-_READS = 8
-_CALLERS_ROWS = 256
+_ROWS_TO_WEIGH = 8
+# So many lists of unknown size make a batch. What the reader gives at once is small, or one item.
+_UNWEIGHED = 8
 
 
 class Batch(NamedTuple):
@@ -50,7 +50,7 @@ def read_batches(found: sp.Results[Any], carried: Sequence[str], as_text: bool) 
                     weight += len(items[-1])
                 else:
                     items += part
-                    weight += BATCH_BYTES // _READS
+                    weight += BATCH_BYTES // _UNWEIGHED
                 if count >= BATCH_ROWS or weight >= BATCH_BYTES:
                     yield finish()
                     items, fields, count, weight = [], [], 0, 0
@@ -59,8 +59,18 @@ def read_batches(found: sp.Results[Any], carried: Sequence[str], as_text: bool) 
 
 
 def _in_lists(rows: Iterable[Any]) -> Iterable[list[Any]]:
-    rest = iter(rows)
-    return iter(lambda: list(islice(rest, _CALLERS_ROWS)), [])
+    rest, batch, weight = iter(rows), [], 0
+    while some := list(islice(rest, min(_ROWS_TO_WEIGH, BATCH_ROWS))):
+        batch += some
+        try:
+            weight += len(msgspec.json.encode(some))
+        except (TypeError, ValueError):  # a pydantic model, or a lone surrogate
+            weight += BATCH_BYTES // _UNWEIGHED
+        if len(batch) >= BATCH_ROWS or weight >= BATCH_BYTES:
+            yield batch
+            batch, weight = [], 0
+    if batch:
+        yield batch
 
 
 def typed_batches(rows: Iterable[Any]) -> Batches:

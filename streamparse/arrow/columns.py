@@ -4,7 +4,7 @@ import decimal
 import keyword
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, repeat
 from typing import Any, TypeAlias
 
 import msgspec
@@ -104,25 +104,36 @@ class JsonColumn(Column):
         super().__init__(pa.json_(), pa.string() if may_hold_surrogates else None)
 
     def build(self, values: Values) -> pa.Array:
-        texts = [None if text == b"null" else text for text in self._encode(values)]
+        encoded = self._encode([value for value in values if value is not None])
+        texts = [
+            None if value is None or (text := next(encoded)) == b"null" else text
+            for value in values
+        ]
         return pa.ExtensionArray.from_storage(self.type, _STRINGS.build(texts))
 
-    def _encode(self, values: Values) -> list[bytes]:
+    def _encode(self, values: Values) -> Iterator[bytes]:
         try:
             lines = b"".join(sp.iterencode(values, lines=True, allow_nan=True))
         except sp.EncodeError as error:
             raise UnfitValue(error.reason) from None
         if not lines.isascii():  # A Raw can hold a lone surrogate that is not escaped.
             lines = lines.decode(errors="surrogatepass").encode(errors="backslashreplace")
-        return lines.split(b"\n")[:-1]
+        return iter(lines.split(b"\n"))
 
 
 class RawColumn(JsonColumn):
     """Values that are JSON text already, of the plain kind that msgspec takes."""
 
-    def _encode(self, values: Values) -> list[bytes]:
+    def _encode(self, values: Values) -> Iterator[bytes]:
         minify: Any = msgspec.json.format
-        return [b"null" if raw is None else minify(raw, indent=-1) for raw in values]
+        return iter([minify(raw, indent=-1) for raw in values])
+
+
+class EmptyObjectColumn(JsonColumn):
+    """Parquet has no struct without fields."""
+
+    def _encode(self, values: Values) -> Iterator[bytes]:
+        return repeat(b"{}")
 
 
 class ListColumn(Column):

@@ -7,8 +7,11 @@ widen what has been seen.
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
-from typing import Annotated, Any
+from itertools import chain
+from operator import call
+from typing import Annotated, Any, TypeAlias
 
 import msgspec
 import pyarrow as pa
@@ -16,6 +19,7 @@ import pyarrow as pa
 import streamparse as sp
 from streamparse.arrow.columns import (
     Column,
+    EmptyObjectColumn,
     JsonColumn,
     ListColumn,
     ObjectColumn,
@@ -27,6 +31,8 @@ from streamparse.arrow.columns import (
 )
 from streamparse.arrow.errors import UnfitValue
 from streamparse.arrow.seen import Kind, Seen
+
+_Add: TypeAlias = Callable[[Values], bool]
 
 _ARROW_TYPES = {
     Kind.NULL: pa.null(),
@@ -62,17 +68,23 @@ class Inferred:
 
     def fit(self, batch: Values | bytes) -> tuple[Column, Values]:
         """Widen to hold `batch`. Returns its values, and a column that builds from them."""
+        changed = False
         if isinstance(batch, bytes):
-            if not self._parse_float and (decode := self._routes.decode) and _is_utf8(batch):
-                try:
-                    return self._routes.fast, decode(batch)
-                except (msgspec.DecodeError, RecursionError):
-                    pass
+            if (values := self._decode_fast(batch)) is not None:
+                changed = bool(self._routes.add_unchecked and self._routes.add_unchecked(values))
+                if not changed:
+                    return self._routes.fast, values
             batch = decode_plain(batch, self._parse_float)
-        if self._seen.add(batch):
+        if self._seen.add(batch) or changed:
             self._seen.limit_width()
             self._routes = _Routes(self._seen)
         return self._routes.plain, batch
+
+    def _decode_fast(self, text: bytes) -> Values | None:
+        if not self._parse_float and self._seen.kind is not Kind.NULL and _is_utf8(text):
+            with suppress(msgspec.DecodeError, RecursionError):
+                return self._routes.decode(text)
+        return None
 
 
 def decode_plain(text: bytes, parse_float: Callable[[str], Any] | None = None) -> Any:
@@ -107,20 +119,38 @@ class _Routes:
         return _column(self._seen, fast=True)
 
     @cached_property
-    def decode(self) -> Callable[[bytes], Values] | None:
-        places = self._seen.all_places()
-        if self._seen.kind is Kind.NULL or not all(map(_suits_fast_route, places)):
-            return None
+    def decode(self) -> Callable[[bytes], Values]:
         item = _decoded_type(self._seen, optional=self._seen.has_null)
         return msgspec.json.Decoder(list[item]).decode  # type: ignore[valid-type]
 
+    @cached_property
+    def add_unchecked(self) -> _Add | None:
+        return _unchecked_adder(self._seen)
 
-def _suits_fast_route(seen: Seen) -> bool:
-    # A Struct costs time for each field that it lacks, and a dict does not.
-    is_sparse = len(seen.members) > max(64, 4 * seen.most_members)
-    # msgspec cannot bound an integer at 2^64, and takes a string for a Decimal.
-    is_unchecked = seen.kind in (Kind.UNSIGNED, Kind.DECIMAL)
-    return not (is_sparse or is_unchecked or any(map(_NO_STRUCT_NAME, seen.members)))
+
+def _is_unchecked(seen: Seen) -> bool:
+    """Whether the fast route must take this place as a plain value, and show it to `seen`."""
+    return (
+        # msgspec cannot bound an integer at 2^64, and takes a string for a Decimal.
+        seen.kind in (Kind.UNSIGNED, Kind.DECIMAL)
+        # A Struct costs time for each field that it lacks, and a dict does not.
+        or len(seen.members) > max(64, 4 * seen.most_members)
+        or any(map(_NO_STRUCT_NAME, seen.members))
+    )
+
+
+def _unchecked_adder(seen: Seen) -> _Add | None:
+    """What finds the unchecked places in decoded values and adds them, if there are any."""
+    if _is_unchecked(seen):
+        return seen.add
+    if seen.element and (add := _unchecked_adder(seen.element)):
+        return lambda lists: add(list(chain.from_iterable(filter(None, lists))))
+    members = zip(_attributes(seen), seen.members.values(), strict=True)
+    adders = {name: adder for name, each in members if (adder := _unchecked_adder(each))}
+    if not adders:
+        return None
+    split = by_attribute(list(adders))
+    return lambda objects: any(map(call, adders.values(), split(objects)))
 
 
 def _attributes(seen: Seen) -> list[str]:
@@ -128,6 +158,8 @@ def _attributes(seen: Seen) -> list[str]:
 
 
 def _decoded_type(seen: Seen, optional: bool = True) -> Any:
+    if _is_unchecked(seen):
+        return Any
     wanted: Any
     match seen.kind:
         case Kind.JSON:
@@ -160,6 +192,7 @@ def _decoded_type(seen: Seen, optional: bool = True) -> Any:
 
 
 def _column(seen: Seen, fast: bool) -> Column:
+    fast = fast and not _is_unchecked(seen)
     match seen.kind:
         case Kind.DECIMAL:
             return decimal_column(seen.places)
@@ -170,8 +203,8 @@ def _column(seen: Seen, fast: bool) -> Column:
             members = {name: _column(each, fast) for name, each in seen.members.items()}
             split = by_attribute(_attributes(seen)) if fast else by_key(list(members))
             return ObjectColumn(members, split)
-        case Kind.OBJECT:  # Parquet has no struct without fields.
-            return JsonColumn(may_hold_surrogates=False)
+        case Kind.OBJECT:
+            return EmptyObjectColumn(may_hold_surrogates=False)
         case Kind.JSON:
             return (RawColumn if fast else JsonColumn)(may_hold_surrogates=seen.has_surrogate)
     return Column(_ARROW_TYPES[seen.kind])

@@ -165,20 +165,20 @@ class Seen:
         return True
 
     def _become_json(self) -> None:
-        self.has_surrogate = any(each.has_surrogate for each in self.all_places())
+        self.has_surrogate = any(each.has_surrogate for each in self._all_places())
         self.kind, self.element, self.members = Kind.JSON, None, {}
 
     def _inner(self) -> list["Seen"]:
         return [self.element] if self.element else list(self.members.values())
 
-    def all_places(self) -> list["Seen"]:
+    def _all_places(self) -> list["Seen"]:
         found = [self]
         for each in found:
             found += each._inner()
         return found
 
     def _width(self) -> int:
-        return sum(not each._inner() for each in self.all_places())
+        return sum(not each._inner() for each in self._all_places())
 
     def limit_width(self) -> None:
         """While there are too many columns, make JSON of the value that has most of them."""

@@ -16,6 +16,7 @@ _Fitted: TypeAlias = list[tuple[Column, Values]]
 
 # Wide rows would otherwise make a group of 65,536 as large as they like.
 GROUP_BYTES = 20 * 2**20
+_ARRAY_BYTES = 512  # What an array takes besides its values, which tells when they are few.
 
 
 class Layout(NamedTuple):
@@ -76,7 +77,7 @@ class Table:
         group: list[pa.RecordBatch] = []
         room, weight = size, 0
         for rows in self._convert(batches):
-            weight += rows.get_total_buffer_size()
+            weight += rows.get_total_buffer_size() + _ARRAY_BYTES * rows.num_columns
             while len(rows) >= room:
                 group.append(rows.slice(0, room))
                 rows, room, weight = rows.slice(room), size, 0

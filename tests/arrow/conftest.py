@@ -7,5 +7,4 @@ pytest.register_assert_rewrite("tests.arrow.support")
 def tiny_batches(monkeypatch):
     """Two items to a batch, and a guess from the first batch: so the third item is late."""
     monkeypatch.setattr("streamparse.arrow.batches.BATCH_ROWS", 2)
-    monkeypatch.setattr("streamparse.arrow.batches._CALLERS_ROWS", 2)
     monkeypatch.setattr("streamparse.arrow.passes.HEAD_BATCHES", 1)

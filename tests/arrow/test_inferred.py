@@ -26,6 +26,8 @@ JSON = pa.json_()
         ([1, 2, 2**64 - 1], pa.uint64()),
         ([1, 2, -1, 3, 2**63], JSON),
         ([1, 2, 2**64], JSON),
+        ([2**63, 1, 2, 3, -1], JSON),
+        ([[{'"': 1}], [], [{'"': 2.5}]], pa.list_(pa.struct({'"': pa.float64()}))),
         ([1, 0, True], JSON),
         ([1.5, 2.5, float("nan")], pa.float64()),
         (["2020-05-01", "2020-05-02T10:00:00Z", "3"], pa.string()),
@@ -135,6 +137,7 @@ def test_items_that_fit_are_not_decoded_as_plain_values(tiny_batches, monkeypatc
     decode = inferred.decode_plain
     monkeypatch.setattr(inferred, "decode_plain", lambda *a: decoded.append(a[0]) or decode(*a))
     row = {"n": 1, "f": 1.5, "s": "a", "l": [{"b": True}], "j": [1, "a"], "none": None}
+    row |= {"unsigned": 2**63, "odd": [{'"': {}}]}
     arrow.read(json.dumps([row] * 20).encode(), "$[*]").read_all()
     assert len(decoded) == 1
 
