@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from streamparse.kube.client.credentials import (
     SERVICE_ACCOUNT,
     Credentials,
+    ServiceAccount,
     Tls,
     bearer,
     in_pod,
-    load_service_account,
 )
+from streamparse.kube.client.official import OfficialClient
 from streamparse.kube.client.transport import Transport
 
 _Path: TypeAlias = str | os.PathLike[str]
@@ -40,7 +40,11 @@ class Connecting:
         timeout: float = TIMEOUT,
         retries: int = RETRIES,
     ) -> Self:
-        """Use a kubeconfig if one is asked for, else the Pod's account, else `~/.kube/config`."""
+        """Connect in the way that suits where the program runs.
+
+        It uses a kubeconfig if an argument or `KUBECONFIG` asks for one, else the service account
+        of the Pod that it runs in, else `~/.kube/config`. Raises `ConfigError` if it cannot log in.
+        """
         if in_pod() and not (kubeconfig or context or os.environ.get("KUBECONFIG")):
             return cls.in_cluster(timeout=timeout, retries=retries)
         return cls.from_kubeconfig(kubeconfig, context, timeout=timeout, retries=retries)
@@ -49,8 +53,11 @@ class Connecting:
     def in_cluster(
         cls, folder: _Path = SERVICE_ACCOUNT, *, timeout: float = TIMEOUT, retries: int = RETRIES
     ) -> Self:
-        """Use the Pod's service account, whose token is reread as it rotates."""
-        return cls(partial(load_service_account, Path(folder)), timeout=timeout, retries=retries)
+        """Connect with the service account of the Pod that the program runs in.
+
+        The token is read again every minute. Raises `ConfigError` outside a Pod.
+        """
+        return cls(ServiceAccount(Path(folder)), timeout=timeout, retries=retries)
 
     @classmethod
     def from_kubeconfig(
@@ -61,10 +68,12 @@ class Connecting:
         timeout: float = TIMEOUT,
         retries: int = RETRIES,
     ) -> Self:
-        """Use `path`, else those in `KUBECONFIG`, else `~/.kube/config`. Raises `ConfigError`."""
-        from streamparse.kube.client.kubeconfig import (
-            Kubeconfig,  # This brings in the official client.
-        )
+        """Connect as kubectl does: with `path`, else the files in `KUBECONFIG`, else its default.
+
+        Like kubectl, it runs the user's exec plugin, and saves refreshed OIDC tokens in the file.
+        Raises `ConfigError` if the file, the plugin or the OIDC provider gives no login.
+        """
+        from streamparse.kube.client.kubeconfig import Kubeconfig  # It imports PyYAML.
 
         listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
         names = [path] if path else [name for name in listed.split(os.pathsep) if name]
@@ -81,7 +90,22 @@ class Connecting:
         timeout: float = TIMEOUT,
         retries: int = RETRIES,
     ) -> Self:
-        """Use an address as it is, such as that of `kubectl proxy`."""
+        """Connect to an address, such as that of `kubectl proxy`, with a fixed token or none.
+
+        `ca_file` is the certificate authority to trust, in place of the system's.
+        """
         tls = Tls(Path(ca_file).read_bytes() if ca_file else None)
         credentials = Credentials(url.rstrip("/"), tls, (bearer(token),) if token else ())
         return cls(lambda: credentials, timeout=timeout, retries=retries)
+
+    @classmethod
+    def from_client(
+        cls, api_client: Any, *, timeout: float = TIMEOUT, retries: int = RETRIES
+    ) -> Self:
+        """Connect as a `kubernetes.client.ApiClient` does, of version 26 or later.
+
+        It uses that client's server, certificates, headers and proxy, and asks it for its token
+        before each request. The connections are our own, so closing one does not close the other.
+        Raises `TypeError` for anything else, such as a `CoreV1Api` or an asyncio client.
+        """
+        return cls(OfficialClient(api_client), timeout=timeout, retries=retries)

@@ -5,6 +5,7 @@ import socket
 import ssl
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -86,7 +87,7 @@ class Connections(HTTPAdapter):
         if self._proxy and self._proxy.context:
             return self._proxy.context
         # kubectl checks a proxy against the cluster's authority, and Python against the system's.
-        context = _ssl_context(self._tls)
+        context = _ssl_context(replace(self._tls, context=None))
         context.load_default_certs()
         return context
 
@@ -123,16 +124,16 @@ def _in_networks(host: str, networks: str) -> bool:
 
 def _ssl_context(tls: Tls) -> ssl.SSLContext:
     # Not `create_default_context`: its strict checks refuse the authorities of older clusters.
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = tls.context or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         if not tls.verify:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        elif tls.authority is None:
-            context.load_default_certs()
-        else:
+        elif tls.authority is not None:
             # A cluster's authority may be an intermediate one, which kubectl trusts as it is.
             context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
             context.load_verify_locations(cadata=tls.authority.decode("ascii", "ignore"))
+        elif not tls.context:
+            context.load_default_certs()
         if tls.certificate_and_key:
             with tempfile.TemporaryDirectory() as folder:  # `ssl` reads a key only from a file.
                 file = Path(folder, "client.pem")

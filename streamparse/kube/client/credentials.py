@@ -30,6 +30,8 @@ class Tls:
     verify: bool = True
     expected_name: str | Literal[False] | None = None
     """The name that the server's certificate must have, if not the server's own. False is any."""
+    context: ssl.SSLContext | None = None
+    """One that the user made, to which the rest is added."""
 
 
 @dataclass(frozen=True)
@@ -142,7 +144,3 @@ class ServiceAccount:
                 f"cannot read the Pod's service account: {error}; "
                 "is automountServiceAccountToken switched off?"
             ) from None
-
-
-def load_service_account(folder: Path) -> Credentials:
-    return ServiceAccount(folder)()

@@ -1,190 +1,191 @@
-"""Credentials from kubeconfig files, through the official client's loader.
-
-Where that loader differs from kubectl, the work is done here and its result handed over: it takes
-the last file's current context, only logs a failed plugin, and reads a token file once.
-"""
-# mypy: allow-untyped-calls
+"""Credentials from kubeconfig files, by the rules of client-go's `tools/clientcmd`."""
 
 import base64
 import math
-import tempfile
-import time
+import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-from streamparse._support.extras import needs_extra
-from streamparse.kube.client import credentials
+from streamparse._support.urls import is_http_url, is_url, redact_url
+from streamparse.kube.client import oidc
+from streamparse.kube.client.config_file import ConfigFile
+from streamparse.kube.client.config_format import Cluster, Context, User, from_base64
 from streamparse.kube.client.connections import kubectl_proxy
-from streamparse.kube.client.credentials import Credentials, Tls, bearer, read_token
+from streamparse.kube.client.credentials import (
+    Credentials,
+    Proxy,
+    Tls,
+    bearer,
+    default_namespace,
+    file_reader,
+    next_reread,
+    read_token,
+)
+from streamparse.kube.client.exec_plugin import run_plugin
 from streamparse.kube.errors import ConfigError
 
-with needs_extra("kube"):
-    import yaml
-    from kubernetes.client import Configuration
-    from kubernetes.config import ConfigException, load_kube_config_from_dict
-    from kubernetes.config.exec_provider import ExecProvider
-    from kubernetes.config.kube_config import ConfigNode
-
-# A credential that is renewed this long before it runs out cannot expire on its way to the server.
-_EXPIRY_MARGIN = 10.0
-_FILE_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
-
-
-@dataclass
-class _Section:
-    """One named cluster, user or context, and the folder that its paths are relative to."""
-
-    fields: dict[str, Any]
-    folder: Path
+_PLUGIN_FOR_PROVIDER = {"gcp": "gke-gcloud-auth-plugin", "azure": "kubelogin"}
 
 
 class Kubeconfig:
     """One context of the merged files. Each call gives fresh credentials for it."""
 
-    def __init__(self, paths: Sequence[Path], context: str | None) -> None:
+    def __init__(self, paths: Sequence[Path], context_name: str | None) -> None:
         self._where = ", ".join(map(str, paths))
-        self._files = {path: _read(path) for path in paths if path.exists()}
+        self._files = [ConfigFile.read(path) for path in paths if os.path.exists(path)]
         if not self._files:
             raise ConfigError(f"no kubeconfig at {self._where}; name one, or set KUBECONFIG")
-        current = (file.get("current-context") for file in self._files.values())
-        context = context or next(filter(None, current), None)
-        if not context:
+        current = (file.current_context for file in self._files)
+        context_name = context_name or next(filter(None, current), None)
+        if not context_name:
             raise ConfigError(f"{self._where} has no current-context; name a context")
-        self._context = self._find("context", context).fields
-        self._cluster = self._find("cluster", self._context.get("cluster"))
-        server = self._cluster.fields.get("server")
-        if not isinstance(server, str) or not server:
-            raise ConfigError(f"the cluster of context {context!r} in {self._where} has no server")
-        if "://" not in server:
-            server = self._cluster.fields["server"] = f"https://{server}"
-        # Like kubectl, never send credentials in the clear.
-        if self._context.get("user") and server.startswith("https://"):
-            self._user = self._find("user", self._context["user"])
-        else:
-            self._user = _Section({}, self._cluster.folder)
+        context = self._file_with("context", context_name).entry("context", context_name, Context)
 
-    def __call__(self) -> Credentials:
-        try:
-            user, expires = self._current_user()
-            return self._load(user, expires)
-        except (ConfigException, OSError, ValueError) as error:
-            raise ConfigError(f"cannot use {self._where}: {error}") from None
+        self._cluster_file = self._file_with("cluster", context.cluster)
+        self._cluster = self._cluster_file.entry("cluster", context.cluster, Cluster)
+        if not self._cluster.server:
+            raise ConfigError(f"the cluster {context.cluster!r} in {self._where} has no server")
+        server = _server_url(self._cluster.server)
+        self._uses_tls = server.startswith("https:")
 
-    def _find(self, kind: str, name: str | None) -> _Section:
-        names = []
-        for path, file in self._files.items():
-            for entry in file.get(f"{kind}s") or ():
-                if entry.get("name") == name:
-                    return _section(entry.get(kind) or {}, path.absolute().parent)
-                names.append(str(entry.get("name")))
-        known = ", ".join(names) or "none"
-        raise ConfigError(f"{self._where} has no {kind} {name!r}; it has {known}")
+        self._user_name = context.user
+        self._user_file, self._user = self._cluster_file, User()
+        is_defined = any(context.user in file.names("user") for file in self._files)
+        if context.user and (is_defined or self._uses_tls):
+            self._user_file = self._file_with("user", context.user)
+            self._user = self._user_file.entry("user", context.user, User)
+        if problem := _contradiction(self._user):
+            raise ConfigError(f"the user {context.user!r} in {self._user_file.path} {problem}")
 
-    def _current_user(self) -> tuple[dict[str, Any], float]:
-        """The user, with what a token file or plugin gives now, and when to ask again."""
-        user = dict(self._user.fields)
-        soon = time.time() + credentials.TOKEN_FILE_SECONDS
-        plugin = user.pop("exec", None)
-        if "tokenFile" in user:
-            user["token"] = read_token(Path(user.pop("tokenFile")).read_bytes())
-            return user, soon
-        if not plugin or "token" in user:
-            return user, soon if "auth-provider" in user else math.inf
-
-        status = self._run(plugin)
-        if status.get("token"):
-            user["token"] = status["token"]
-        if status.get("clientCertificateData") and status.get("clientKeyData"):
-            user["client-certificate-data"] = _base64(status["clientCertificateData"])
-            user["client-key-data"] = _base64(status["clientKeyData"])
-        elif "token" not in user:
-            raise ConfigError(f"{plugin['command']} gave no token, and no certificate with a key")
-        if not status.get("expirationTimestamp"):
-            return user, math.inf
-        expires = datetime.fromisoformat(status["expirationTimestamp"]).timestamp()
-        return user, expires - _EXPIRY_MARGIN
-
-    def _run(self, plugin: dict[str, Any]) -> dict[str, Any]:
-        cluster = ConfigNode("cluster", self._cluster.fields)
-        try:
-            provider = ExecProvider(ConfigNode("exec", plugin), str(self._user.folder), cluster)
-            return provider.run() or {}
-        except (ConfigException, OSError) as error:
-            hint = plugin.get("installHint", "") if isinstance(error, FileNotFoundError) else ""
-            message = f"the credential plugin {plugin.get('command')} failed: {error}. {hint}"
-            raise ConfigError(message.strip()) from None
-
-    def _load(self, user: dict[str, Any], expires: float) -> Credentials:
-        if "token" in user:
-            user["token"] = bearer(user["token"])[1].removeprefix("Bearer ")
-        config = {
-            "current-context": "it",
-            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-            "clusters": [{"name": "it", "cluster": self._cluster.fields}],
-            "users": [{"name": "it", "user": user}],
-        }
-        loaded = Configuration()
-        # The loader writes inline keys to files. These go at once, so none outlives the process.
-        with tempfile.TemporaryDirectory() as folder:
-            load_kube_config_from_dict(
-                config, client_configuration=loaded, persist_config=False, temp_file_path=folder
-            )
-            own = [Path(name).read_bytes() for name in (loaded.cert_file, loaded.key_file) if name]
-            tls = Tls(
-                authority=Path(loaded.ssl_ca_cert).read_bytes() if loaded.ssl_ca_cert else None,
-                certificate_and_key=b"\n".join(own) or None,
-                server_name=self._cluster.fields.get("tls-server-name"),
-                verify=loaded.verify_ssl,
-            )
-        # The name under which the loader files the header differs between its versions.
-        headers = [("Authorization", value) for value in loaded.api_key.values()]
-        return Credentials(
-            server=loaded.host,
-            tls=tls,
-            headers=(*headers, *_impersonation(user)),
-            proxy=kubectl_proxy(url) if (url := self._cluster.fields.get("proxy-url")) else None,
-            namespace=str(self._context.get("namespace", "default")),
-            expires=expires,
+        self._read = file_reader()
+        self._without_login = Credentials(
+            server=server,
+            headers=tuple(_impersonation(self._user)),
+            proxy=_proxy(self._cluster.proxy_url),
+            namespace=context.namespace or default_namespace(),
+            compression=not self._cluster.disable_compression,
         )
 
+    def __call__(self) -> Credentials:
+        # Like kubectl, never send credentials in the clear.
+        if not self._uses_tls:
+            return self._without_login
+        try:
+            return self._log_in()
+        except ConfigError:
+            raise
+        except OSError as error:
+            raise ConfigError(f"cannot use {self._where}: {error}") from None
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        with path.open("rb") as file:
-            content = yaml.safe_load(file) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise ConfigError(f"cannot read {path}: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict) or not all(
-        isinstance(entry, dict) and isinstance(entry.get(kind) or {}, dict)
-        for kind in ("cluster", "user", "context")
-        for entry in content.get(f"{kind}s") or ()
-    ):
-        raise ConfigError(f"{path} is not a kubeconfig: expected lists of clusters and contexts")
-    return content
+    def _file_with(self, kind: str, name: str) -> ConfigFile:
+        """Where several files have the name, the first one wins."""
+        for file in self._files:
+            if name in file.names(kind):
+                return file
+        known = ", ".join(name for file in self._files for name in file.names(kind)) or "none"
+        raise ConfigError(f"{self._where} has no {kind} {name!r}; it has {known}")
+
+    def _log_in(self) -> Credentials:
+        user = self._user
+        authority = self._authority()
+        certificate = self._certificate_and_key()
+        header = self._authorization()
+        expires = next_reread() if user.token_file or user.client_certificate else math.inf
+        if user.auth_provider and not header:
+            token = oidc.id_token(self._user_file.path, self._user_name)
+            header, expires = bearer(token), min(expires, oidc.good_until(token))
+        elif user.exec and not header and not certificate:
+            grant = run_plugin(user.exec, self._user_file.path.parent, self._cluster, authority)
+            header = bearer(grant.token) if grant.token else None
+            certificate, expires = grant.certificate_and_key, grant.expires
+        tls = Tls(
+            authority=authority,
+            certificate_and_key=certificate,
+            server_name=self._cluster.tls_server_name or None,
+            verify=not self._cluster.insecure_skip_tls_verify,
+        )
+        headers = self._without_login.headers + ((header,) if header else ())
+        return replace(self._without_login, tls=tls, headers=headers, expires=expires)
+
+    def _authority(self) -> bytes | None:
+        inline, path = self._cluster.certificate_authority_data, self._cluster.certificate_authority
+        return self._pem("certificate-authority", inline, path, self._cluster_file)
+
+    def _certificate_and_key(self) -> bytes | None:
+        user, file = self._user, self._user_file
+        inline, path = user.client_certificate_data, user.client_certificate
+        if not (certificate := self._pem("client-certificate", inline, path, file)):
+            return None
+        key = self._pem("client-key", user.client_key_data, user.client_key, file)
+        return certificate + b"\n" + (key or b"")
+
+    def _pem(self, field: str, inline: str, path: str, named_in: ConfigFile) -> bytes | None:
+        if inline:
+            return from_base64(inline, f"{field}-data in {named_in.path}")
+        return self._read(named_in.path.parent / path) if path else None
+
+    def _authorization(self) -> tuple[str, str] | None:
+        """From a token file, a token or a password, in that order."""
+        user = self._user
+        if user.token_file:
+            try:
+                return bearer(read_token(self._read(self._user_file.path.parent / user.token_file)))
+            except OSError:
+                if not user.token:
+                    raise
+        if user.token:
+            return bearer(user.token)
+        if user.username:
+            pair = base64.b64encode(f"{user.username}:{user.password}".encode()).decode()
+            return "Authorization", f"Basic {pair}"
+        return None
 
 
-def _section(fields: dict[str, Any], folder: Path) -> _Section:
-    fields = {name: value for name, value in fields.items() if value}
-    paths = {name: str(folder / fields[name]) for name in _FILE_FIELDS if name in fields}
-    return _Section(fields | paths, folder)
+def _server_url(server: str) -> str:
+    """To kubectl, a bare `host:port` is plain HTTP, even beside a certificate authority."""
+    if not is_url(server):
+        server = f"http://{server}"
+    if not is_http_url(server):
+        raise ConfigError(f"the server {redact_url(server)} must start with https:// or http://")
+    scheme, _, rest = server.partition("://")
+    return f"{scheme.lower()}://{rest.partition('?')[0].partition('#')[0].rstrip('/')}"
 
 
-def _base64(text: str) -> str:
-    return base64.b64encode(text.encode()).decode()
+def _proxy(url: str) -> Proxy | None:
+    if not url:
+        return None
+    proxy = kubectl_proxy(url)
+    if not proxy.url.startswith(("http:", "https:", "socks5h:")):
+        raise ConfigError(f"the proxy-url {redact_url(url)} must be http, https or socks5")
+    return proxy
 
 
-def _impersonation(user: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    """The loader ignores these fields, which would leave us with more rights than were meant."""
-    if "as" in user:
-        yield "Impersonate-User", user["as"]
-    if "as-uid" in user:
-        yield "Impersonate-Uid", str(user["as-uid"])
-    for group in user.get("as-groups", ()):
+def _contradiction(user: User) -> str | None:
+    """What leaves it unclear whom we would be acting as."""
+    if (user.token or user.token_file) and (user.username or user.password):
+        return "has both a token and a password; keep one"
+    if user.exec and user.auth_provider:
+        return "has both exec and auth-provider; keep one"
+    has_certificate = user.client_certificate or user.client_certificate_data
+    if has_certificate and not (user.client_key or user.client_key_data):
+        return "has a client certificate, but no client-key or client-key-data"
+    if (user.as_uid or user.as_groups or user.as_user_extra) and not user.as_user:
+        return "has as-uid, as-groups or as-user-extra, but no user name in `as`"
+    if user.auth_provider and (name := user.auth_provider.name) != "oidc":
+        plugin = _PLUGIN_FOR_PROVIDER.get(name, "an exec plugin")
+        return f"has the auth-provider {name!r}, which kubectl does not have either; use {plugin}"
+    return None
+
+
+def _impersonation(user: User) -> Iterator[tuple[str, str]]:
+    if user.as_user:
+        yield "Impersonate-User", user.as_user
+    if user.as_uid:
+        yield "Impersonate-Uid", user.as_uid
+    for group in user.as_groups:
         yield "Impersonate-Group", group
-    for name, values in user.get("as-user-extra", {}).items():
+    for name, values in user.as_user_extra.items():
         for value in values:
             yield f"Impersonate-Extra-{quote(name, safe='')}", value

@@ -121,7 +121,7 @@ class Transport:
             url = urljoin(response.url, response.headers["Location"])
             # For the rest of the chain too: a stranger must not choose what we ask for as us.
             if not _is_home(url, credentials):
-                tls = replace(credentials.tls, certificate_and_key=None)
+                tls = replace(credentials.tls, certificate_and_key=None, context=None)
                 credentials = replace(credentials, headers=(), tls=tls)
                 connections = _connections_for(credentials)
             response = self._request(action, url, {}, headers, credentials, connections)
