@@ -1,4 +1,4 @@
-"""Audit logs laid out as CloudTrail delivers them: many small gzip files of `{"Records": [...]}`."""
+"""Audit logs as CloudTrail delivers them: many small gzip files of `{"Records": [...]}`."""
 
 import gzip
 import json

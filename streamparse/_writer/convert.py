@@ -27,7 +27,7 @@ from streamparse._writer.foreign import (
     is_table,
     table_error,
 )
-from streamparse._writer.lazy import Deferred, Object
+from streamparse._writer.lazy import Object
 from streamparse.errors import EncodeError
 
 Converter: TypeAlias = Callable[[Any], Any]
@@ -134,7 +134,6 @@ _BY_BASE: list[tuple[type, Converter]] = [
     (SpeltFloat, lambda number: Raw(number.text)),
     (float, float.__float__),
     (Decimal, _convert_decimal),
-    (Deferred, lambda deferred: deferred.convert()),
     (Mapping, Object),
     (Sequence, iter),
     (Set, iter),

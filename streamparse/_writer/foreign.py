@@ -3,7 +3,7 @@
 import dataclasses
 import math
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import timedelta
 from decimal import Decimal
 from functools import lru_cache, partial
@@ -13,7 +13,6 @@ from typing import Any
 import msgspec
 
 from streamparse._writer.gauge import find_non_finite
-from streamparse._writer.lazy import Deferred
 from streamparse.errors import EncodeError
 
 _ARRAY_SLICE = 4096  # So many elements become Python objects at a time.
@@ -68,10 +67,9 @@ def _from_model(model: Any) -> Any:
     try:
         if not find_non_finite(_field_packer.encode(model)):
             return _dump(model, "json")
-    except (_HoldsIterator, OverflowError, RecursionError, TypeError, ValueError):
-        pass
-    # A value may be converted again and again, but an iterator in it gives its items only once.
-    return Deferred(partial(_dump_with_nans, model))
+    except (OverflowError, RecursionError, TypeError, ValueError):
+        pass  # Such as a big integer, after which there may be a NaN.
+    return _restore_nans(_dump(model, "json"), _dump(model, "python"))
 
 
 def _dump(model: Any, mode: str) -> Any:
@@ -84,10 +82,6 @@ def _dump(model: Any, mode: str) -> Any:
         raise EncodeError(
             f"pydantic cannot write a {type(model).__qualname__} ({error})"
         ) from error
-
-
-def _dump_with_nans(model: Any) -> Any:
-    return _restore_nans(_dump(model, "json"), _dump(model, "python"))
 
 
 def _restore_nans(written: Any, original: Any) -> Any:
@@ -103,15 +97,9 @@ def _restore_nans(written: Any, original: Any) -> Any:
     return original if is_lost else written
 
 
-class _HoldsIterator(Exception):
-    pass
-
-
 def _fields(value: Any) -> Any:
     if hasattr(type(value), "__pydantic_extra__"):
         return vars(value), value.__pydantic_extra__
-    if isinstance(value, Iterator):
-        raise _HoldsIterator
     return float(value) if isinstance(value, float) else None
 
 

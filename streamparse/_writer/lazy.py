@@ -1,6 +1,6 @@
-"""Values whose contents are taken only when they are written."""
+"""The lazy counterpart of a dict."""
 
-from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Iterable, Iterator, Mapping
 from typing import Any
 
 
@@ -20,12 +20,3 @@ class Object:
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         pairs: Any = self.pairs
         return iter(pairs.items() if isinstance(pairs, Mapping) else pairs)
-
-
-class Deferred:
-    """A conversion that can be made only once. An attempt at a batch leaves it to the walk."""
-
-    __slots__ = ("convert",)
-
-    def __init__(self, convert: Callable[[], Any]) -> None:
-        self.convert = convert

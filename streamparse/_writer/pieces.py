@@ -12,6 +12,7 @@ from typing import Any
 import orjson
 from msgspec import Raw
 
+from streamparse._writer.conversions import Conversions
 from streamparse._writer.convert import ARRAYS, Converter, convert_other, converter
 from streamparse._writer.gauge import Gauge
 from streamparse._writer.orjson_errors import is_about_a_name, is_too_deep
@@ -49,7 +50,7 @@ class PieceEncoder:
             indent = " " * indent
         self.indent = None if indent is None else indent.encode()
         self.sort_keys = sort_keys
-        self.default = default
+        self.conversions = Conversions(default)
         self.allow_nan = allow_nan
         self.one_line = one_line
         self._spelt_floats = spelt_floats
@@ -86,6 +87,7 @@ class PieceEncoder:
             text = orjson.dumps(value, self._simplify, self._option)
         except orjson.JSONEncodeError as error:
             if self._should_retry(error):
+                self.conversions.keep_for_retry()
                 return self.encode(value, depth, suspect=suspect)
             # Endless nesting would take `json` far longer to give up on than it took orjson.
             is_hopeless = error.__cause__ or is_too_deep(error)
@@ -95,7 +97,11 @@ class PieceEncoder:
                 suspect = text.rfind(b"null") >= 0 and self._gauge.may_hold_nan(value)
             if suspect and text.rfind(b"null") >= 0:
                 text = self._encode_slowly(value) if self.allow_nan else None
-        return text if text is None or self.indent is None else self.reindent(text, depth)
+        if text is None:
+            self.conversions.keep_for_retry()
+            return None
+        self.conversions.attempted.clear()
+        return text if self.indent is None else self.reindent(text, depth)
 
     def fill(
         self, buffer: bytearray, room: int, items: Iterator[tuple[int, Any]], lead: bytes
@@ -107,16 +113,18 @@ class PieceEncoder:
         indent, the buffer has yet to go through `reindent`.
         """
         dumps, simplify, option = orjson.dumps, self._simplify, self._option
-        may_hold_nan = self._gauge.may_hold_nan
+        may_hold_nan, attempted = self._gauge.may_hold_nan, self.conversions.attempted
         for index, value in items:
             try:
                 text = dumps(value, simplify, option)
             except orjson.JSONEncodeError as error:
                 _raise_if_interrupted(error)
-                return index, value, self.encode(value, 0)
+                return index, value, self._encode_again(value)
             # rfind is nearly three times as fast as find on a needle this short.
             if text.rfind(b"null") >= 0 and may_hold_nan(value):
-                return index, value, self.encode(value, 0, suspect=True)
+                return index, value, self._encode_again(value, suspect=True)
+            if attempted:
+                attempted.clear()
             if len(buffer) + len(text) > room:
                 return index, value, text if self.indent is None else self.reindent(text, 0)
             buffer += lead
@@ -128,15 +136,17 @@ class PieceEncoder:
     ) -> tuple[int, Any, bytes | None] | None:
         """`fill` without an indent, for items that are awaited, and numbered from `index`."""
         dumps, simplify, option = orjson.dumps, self._simplify, self._option
-        may_hold_nan = self._gauge.may_hold_nan
+        may_hold_nan, attempted = self._gauge.may_hold_nan, self.conversions.attempted
         async for value in items:
             try:
                 text = dumps(value, simplify, option)
             except orjson.JSONEncodeError as error:
                 _raise_if_interrupted(error)
-                return index, value, self.encode(value, 0)
+                return index, value, self._encode_again(value)
             if text.rfind(b"null") >= 0 and may_hold_nan(value):
-                return index, value, self.encode(value, 0, suspect=True)
+                return index, value, self._encode_again(value, suspect=True)
+            if attempted:
+                attempted.clear()
             if len(buffer) + len(text) > room:
                 return index, value, text
             buffer += lead
@@ -179,6 +189,10 @@ class PieceEncoder:
             name = scalar if isinstance(scalar, str) else self.encode_scalar(scalar).decode()
         return self.encode_scalar(name) + self.colon
 
+    def _encode_again(self, value: Any, *, suspect: bool | None = None) -> bytes | None:
+        self.conversions.keep_for_retry()
+        return self.encode(value, 0, suspect=suspect)
+
     def _should_retry(self, error: Exception) -> bool:
         _raise_if_interrupted(error)
         # This option slows every dict down, and would sort 10 before 9.
@@ -196,7 +210,7 @@ class PieceEncoder:
         elif self.is_awaited(value):
             raise _TakeApart
         else:
-            value = convert_other(value, self.default)
+            value = self.conversions.attempt(value)
             if type(value) is not str and (not self._gauge.fits(value) or self._gauge.suspect):
                 raise _TakeApart
         if type(value) in _SIMPLE:
@@ -219,6 +233,7 @@ class PieceEncoder:
         """The standard library has NaN, big integers and lone surrogates, but no `Raw`."""
         if self._spelt_floats:
             return None  # It would write a `SpeltFloat` as it does any float.
+        self.conversions.keep_for_retry()
 
         def simplify(value: Any) -> Any:
             if isinstance(simple := self._simplify(value), orjson.Fragment):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, cast
 from msgspec import Raw
 
 from streamparse._writer.awaiting import AwaitedMembers, Wait
-from streamparse._writer.convert import ARRAYS, NEEDS_AITERENCODE, convert_other, converter
+from streamparse._writer.convert import ARRAYS, NEEDS_AITERENCODE, converter
 from streamparse._writer.foreign import is_model, is_table, table_error
 from streamparse._writer.gauge import ROOM
 from streamparse._writer.lazy import Object
@@ -155,7 +155,7 @@ class Walk:
             convert = converter(type(value))
             if hasattr(type(value), _RUNS) or (not convert and self._encoder.is_awaited(value)):
                 return value
-            converted = convert(value) if convert else convert_other(value, self._encoder.default)
+            converted = convert(value) if convert else self._encoder.conversions.final(value)
             if convert and converted is value:
                 return value
             value = converted

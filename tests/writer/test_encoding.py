@@ -350,3 +350,37 @@ def test_deep_nesting():
     for _ in range(999):
         value = [value]
     assert encode(value) == b"[" * 1000 + b"]" * 1000
+
+
+class Cursor:
+    """Gives its rows once."""
+
+    def __init__(self, rows):
+        self.rows = rows
+
+    def fetch(self):
+        return vars(self).pop("rows")
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("holder", [list, iter])
+@pytest.mark.parametrize(
+    "awkward", [2**70, float("nan"), "\ud800", {1: 2}, ["x" * 999] * 300, range(2)], ids=type
+)
+def test_default_is_called_once_for_a_value_that_takes_several_attempts(awkward, holder, indent):
+    def rows(wrap):
+        return [0] * 20 + [[wrap([1]), awkward, wrap([wrap([2]), awkward])]] + [wrap([3])]
+
+    options = {"default": Cursor.fetch, "allow_nan": True, "indent": indent}
+    written = b"".join(iterencode(holder(rows(Cursor)), **options))
+    assert written == b"".join(iterencode(rows(list), **options))
+
+
+def test_a_refilled_object_is_converted_each_time():
+    def refilled(cursor):
+        for n in range(40):
+            cursor.rows = [n, 2**70 * (n % 3 == 0)]
+            yield cursor
+
+    written = b"".join(iterencode(refilled(Cursor(None)), default=Cursor.fetch))
+    assert [row[0] for row in json.loads(written)] == list(range(40))
