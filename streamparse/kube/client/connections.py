@@ -44,7 +44,9 @@ class Connections(HTTPAdapter):
         super().__init__(pool_maxsize=_POOL_SIZE)
         self._tls = tls
         self._proxy = proxy
-        self._context = _ssl_context(tls)
+        # Bad certificates are reported at once. The system's are slow to load, so they wait until
+        # a request needs TLS.
+        self._context = _ssl_context(tls) if tls.authority or tls.certificate_and_key else None
         self._proxy_by_origin: dict[tuple[str, str], str] = {}
 
     def send(self, request: requests.PreparedRequest, *args: Any, **options: Any) -> Any:
@@ -60,6 +62,8 @@ class Connections(HTTPAdapter):
         self, request: requests.PreparedRequest, verify: Any, cert: Any = None
     ) -> Any:
         host, pool = super().build_connection_pool_key_attributes(request, self._tls.verify)
+        if host["scheme"] == "https" and not self._context:
+            self._context = _ssl_context(self._tls)
         return host, {
             **pool,
             "ssl_context": self._context,

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import socket
+import ssl
 import threading
 import time
 from contextlib import ExitStack
@@ -16,6 +17,7 @@ from streamparse.kube.stop import Stop
 from tests.kube.client.control import PATH, kubectl, works
 from tests.servers.https import serve_https
 from tests.servers.loopback import serve
+from tests.servers.scripted_api import discovery
 from tests.servers.tunnels import tunnel_to
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
@@ -89,6 +91,12 @@ def test_where_the_environments_proxy_does_not_apply(server, monkeypatch, variab
             monkeypatch.setenv(name, value.replace("PROXY", proxy.url))
         with pytest.raises(requests.ConnectionError, match="a direct connection"):
             works(kube.Cluster.from_url(f"https://{host}", retries=0))
+
+
+def test_plain_http_loads_no_certificates(monkeypatch):
+    monkeypatch.delattr(ssl.SSLContext, "load_default_certs")
+    with serve(discovery(things="Thing")) as http:
+        assert kube.Cluster.from_url(http.url()).resource("things").kind == "Thing"
 
 
 def test_netrc_does_not_replace_our_token(connect, tmp_path):
