@@ -24,7 +24,7 @@ def streamed(file):
     return sp.first(file.path, f"$.{last_name(file)}")
 
 
-@late.contender("ijson", mean_target=8)
+@late.contender("ijson", mean_target=9)
 def with_ijson(file):
     return next(records.ijson_items(file.path, last_name(file)))
 
@@ -37,16 +37,16 @@ def with_json_stream(file):
         return json_stream.to_standard_types(json_stream.load(stream)[last_name(file)])
 
 
-@late.contender("json.load")
+@late.contender("json.load", gc_off=True)
 def with_json(file):
     with open(file.path, encoding="utf-8") as stream:
         return json.load(stream)[last_name(file)]
 
 
-@late.contender("msgspec")
+@late.contender("msgspec", gc_off=True)
 def with_msgspec(file):
     document = msgspec.defstruct("Whole", [last_name(file)])
-    return getattr(msgspec.json.decode(file.path.read_bytes(), type=document), last_name(file))
+    return getattr(msgspec.json.decode(records.mapped(file.path), type=document), last_name(file))
 
 
 @late.contender(

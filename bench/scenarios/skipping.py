@@ -1,11 +1,11 @@
-"""One value that is nearly the whole file, and is not wanted. Meant for `--bench-size=1GB`."""
+"""One value that is nearly the whole file, and is not wanted."""
 
 import json
 from collections import deque
 from functools import partial
 
 import streamparse as sp
-from bench.harness.scenario import MiB, Scenario
+from bench.harness.scenario import GB, MiB, Scenario
 from bench.inputs.awkward import one_huge
 from bench.peers.records import c_ijson
 
@@ -13,6 +13,7 @@ skip = Scenario(
     "huge-skip",
     "The small value that follows a huge one.",
     {part: partial(one_huge, part) for part in ("string", "subtree", "whitespace")},
+    size=GB,
 )
 
 
@@ -29,7 +30,7 @@ def with_ijson(path):
     return last
 
 
-@skip.contender("json.load")
+@skip.contender("json.load", gc_off=True)
 def with_json(path):
     with open(path, encoding="utf-8") as file:
         return json.load(file)["items"][1]

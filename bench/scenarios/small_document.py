@@ -4,7 +4,7 @@ import json
 from functools import partial
 
 import streamparse as sp
-from bench.harness.scenario import Scenario
+from bench.harness.scenario import FIXED, Scenario
 from bench.inputs.flat import LOGS, ROWS
 from bench.peers.records import c_ijson
 
@@ -19,6 +19,7 @@ small = Scenario(
     "small-document",
     f"{CALLS:,} calls, each for every record in 1 KB of bytes.",
     {"rows": partial(one_kilobyte, ROWS), "logs": partial(one_kilobyte, LOGS)},
+    size=FIXED,
     size_of=lambda document: CALLS * len(document[0]),
     memory="first",
 )

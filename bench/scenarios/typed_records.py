@@ -25,19 +25,22 @@ def with_ijson(file):
     return file.few_fields(records.with_ijson(file))
 
 
-@typed.contender("json.load")
+@typed.contender("json.load", gc_off=True)
 def with_json(file):
     return file.few_fields(records.with_json(file))
 
 
-@typed.contender("orjson.loads")
+@typed.contender("orjson.loads", gc_off=True)
 def with_orjson(file):
     return file.few_fields(records.with_orjson(file))
 
 
-@typed.contender("msgspec")
+@typed.contender("msgspec", gc_off=True)
 def with_msgspec(file):
     return records.with_msgspec(file, file.kind.type)
+
+
+typed.contender("DuckDB", needs=["duckdb"])(records.with_duckdb)
 
 
 @typed.contender(
