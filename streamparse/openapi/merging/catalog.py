@@ -3,15 +3,16 @@
 Half a gigabyte of OpenAPI can have some hundred thousand names, which is too many for the heap.
 """
 
-import os
 import sqlite3
-import tempfile
-from collections.abc import Iterable, Iterator
-from typing import IO
+from collections.abc import Callable, Iterable, Iterator
 
+from streamparse._support.spool import ScratchFile
 from streamparse.openapi.document.entries import SECTIONS, Entry, Section, Target
 
+_Rewrite = Callable[[bytes], bytes]
+
 _NUMBERS = {section: number for number, section in enumerate(SECTIONS)}
+_PLACE = "start, size, rewrite"
 _BY_NAME = "WHERE section = ? AND name = ?"
 
 
@@ -28,12 +29,13 @@ class Catalog:
     """Two tables of entries: those merged so far, and those of the incoming document."""
 
     def __init__(self) -> None:
-        self._texts = tempfile.TemporaryFile()  # noqa: SIM115
+        self._texts = ScratchFile()
+        rewrites: list[_Rewrite] = [bytes]
         # To SQLite, the empty name is a file that goes when it is closed.
         self._database = sqlite3.connect("")
         self._database.execute("PRAGMA journal_mode = OFF")
-        self.merged = Table(self._database, "merged", self._texts)
-        self.incoming = Table(self._database, "incoming", self._texts)
+        self.merged = Table(self._database, "merged", self._texts, rewrites)
+        self.incoming = Table(self._database, "incoming", self._texts, rewrites)
 
     def close(self) -> None:
         self._database.close()
@@ -54,13 +56,20 @@ class Catalog:
 
 
 class Table:
-    """Entries by section and name, in the order in which they came."""
+    """Entries by section and name, in the order in which they came.
 
-    def __init__(self, database: sqlite3.Connection, name: str, texts: IO[bytes]) -> None:
+    A row has the place of its text, and the number of the function that rewrites it when it is
+    read. The first of `rewrites` changes nothing.
+    """
+
+    def __init__(
+        self, database: sqlite3.Connection, name: str, texts: ScratchFile, rewrites: list[_Rewrite]
+    ) -> None:
         self._database = database
         self._name = name
         self._texts = texts
-        database.execute(f"CREATE TABLE {name} (section, name, start, size, UNIQUE(section, name))")
+        self._rewrites = rewrites
+        database.execute(f"CREATE TABLE {name} (section, name, {_PLACE}, UNIQUE(section, name))")
         database.execute(f"CREATE INDEX {name}_in_order ON {name} (section)")
 
     def __contains__(self, target: Target) -> bool:
@@ -72,32 +81,32 @@ class Table:
         return self._read(*place)
 
     def __setitem__(self, target: Target, text: bytes) -> None:
-        start = self._texts.seek(0, os.SEEK_END)
-        self._texts.write(text)
-        change = f"UPDATE {self._name} SET start = ?, size = ? {_BY_NAME}"
-        self._database.execute(change, (start, len(text), *_key(*target)))
+        change = f"UPDATE {self._name} SET start = ?, size = ?, rewrite = 0 {_BY_NAME}"
+        self._database.execute(change, (self._texts.append(text), len(text), *_key(*target)))
+
+    def rewrite_all(self, rewrite: _Rewrite) -> None:
+        """Pass each entry through a function, at most once. The work is done as they are read."""
+        self._database.execute(f"UPDATE {self._name} SET rewrite = ?", [len(self._rewrites)])
+        self._rewrites.append(rewrite)
 
     def fill(self, entries: Iterable[Entry]) -> None:
         """Add entries. Of two with one name the later counts, as with `json.load`."""
-
-        def rows() -> Iterator[tuple[int, bytes, int, int]]:
-            start = self._texts.seek(0, os.SEEK_END)
-            for section, name, text in entries:
-                yield *_key(section, name), start, self._texts.write(text)
-                start += len(text)
-
-        self._database.executemany(f"REPLACE INTO {self._name} VALUES (?, ?, ?, ?)", rows())
+        rows = (
+            (*_key(section, name), self._texts.append(text), len(text))
+            for section, name, text in entries
+        )
+        self._database.executemany(f"REPLACE INTO {self._name} VALUES (?, ?, ?, ?, 0)", rows)
 
     def sections(self) -> list[Section]:
         rows = self._database.execute(f"SELECT DISTINCT section FROM {self._name} ORDER BY section")
         return [SECTIONS[number] for (number,) in rows]
 
     def entries(self, *sections: Section) -> Iterator[Entry]:
-        """The entries of some sections, or of all. Their texts may be replaced meanwhile."""
-        query = f"SELECT name, start, size FROM {self._name} WHERE section = ? ORDER BY rowid"
+        """The entries of some sections, or of all."""
+        query = f"SELECT name, {_PLACE} FROM {self._name} WHERE section = ? ORDER BY rowid"
         for section in sections or self.sections():
-            for name, start, size in self._database.execute(query, [_NUMBERS[section]]):
-                yield Entry(section, name.decode(errors="surrogatepass"), self._read(start, size))
+            for name, *place in self._database.execute(query, [_NUMBERS[section]]):
+                yield Entry(section, name.decode(errors="surrogatepass"), self._read(*place))
 
     def rename(self, target: Target, name: str) -> None:
         change = f"UPDATE {self._name} SET name = ? {_BY_NAME}"
@@ -110,13 +119,11 @@ class Table:
     def clear(self) -> None:
         self._database.execute(f"DELETE FROM {self._name}")
 
-    def _place(self, target: Target) -> tuple[int, int] | None:
+    def _place(self, target: Target) -> tuple[int, int, int] | None:
         if target[0] not in _NUMBERS:
             return None
-        query = f"SELECT start, size FROM {self._name} {_BY_NAME}"
-        place: tuple[int, int] | None = self._database.execute(query, _key(*target)).fetchone()
-        return place
+        query = f"SELECT {_PLACE} FROM {self._name} {_BY_NAME}"
+        return next(self._database.execute(query, _key(*target)), None)
 
-    def _read(self, start: int, size: int) -> bytes:
-        self._texts.seek(start)
-        return self._texts.read(size)
+    def _read(self, start: int, size: int, rewrite: int) -> bytes:
+        return self._rewrites[rewrite](self._texts.read(start, size))

@@ -48,6 +48,8 @@ class Conflicts:
 
     def differing(self, fixed: list[Target], clashes: list[Target]) -> list[Target]:
         """Those of `fixed` that would differ from their namesakes once `clashes` were settled."""
+        if not fixed:
+            return []
         rewrite = renamer(_changed(self._choose_names(clashes)[0]))
         texts = ((each, rewrite(self._incoming[each]), self._merged[each]) for each in fixed)
         return [each for each, new, old in texts if new != old and _digest(new) != _digest(old)]
@@ -65,10 +67,7 @@ class Conflicts:
         for target in added:
             self._incoming.rename(target, names[target])
         if new_names := _changed(names):
-            rewrite = renamer(new_names)
-            for section, name, text in self._incoming.entries():
-                if (rewritten := rewrite(text)) != text:
-                    self._incoming[section, name] = rewritten
+            self._incoming.rewrite_all(renamer(new_names))
 
     def _choose_names(self, clashes: list[Target]) -> tuple[dict[Target, str], set[Target]]:
         """Each entry's name in the result, and the entries that are new under that name."""

@@ -7,8 +7,6 @@ from functools import lru_cache, partial
 from typing import TypeAlias
 from urllib.parse import quote, unquote
 
-import msgspec
-
 import streamparse as sp
 from streamparse.openapi.document.entries import Target
 from streamparse.openapi.document.stored import named
@@ -26,12 +24,9 @@ _SAMPLES = frozenset(("const", "default", "enum", "example", "value"))
 _NAMED = frozenset(
     ("properties", "patternProperties", "dependentSchemas", "definitions", "$defs")
 ) | {"responses", "headers", "examples", "links", "callbacks", "encoding"}
-# Text with none of these has its references exactly where it says "$ref".
-_NEEDS_STRUCTURE = (b'"default"', b'"enum"', b'"example', b'"const"', b'"value"')
+# Until this is met, the references are exactly where the text says "$ref".
+_SAMPLE = re.compile(rb'"(?:const|default|enum|examples?|value)"\s*:\s*[\[{]')
 _DISCRIMINATOR = b'"discriminator"'
-
-_decode_members = msgspec.json.Decoder(dict[str, sp.Raw]).decode
-_decode_elements = msgspec.json.Decoder(list[sp.Raw]).decode
 
 
 def targets(text: bytes) -> set[Target]:
@@ -75,15 +70,27 @@ def _target(literal: bytes) -> Target | None:
 def _map(text: bytes, change: _Change, parent: str = "") -> bytes:
     """Apply `change` to each reference, entering only the parts that a search cannot settle."""
     if _DISCRIMINATOR not in text:
-        if b'"$ref"' not in text:
+        # What follows the last reference cannot hold one, and in a CRD that is nearly all of it.
+        if (last := _last_reference(text)) < 0:
             return text
-        if not any(map(text.__contains__, _NEEDS_STRUCTURE)):
-            pieces = _REFERENCE.split(text)
-            pieces[2::3] = map(change, pieces[2::3])
-            return b"".join(pieces)
+        if not _SAMPLE.search(text, 0, last):
+            found = _REFERENCE.match(text, last)
+            end = found.end() if found else last
+            parts = _REFERENCE.split(text[:end])
+            parts[2::3] = map(change, parts[2::3])
+            return b"".join([*parts, memoryview(text)[end:]])
     if text.startswith(b"["):
         return b"[%b]" % b",".join(_map(element, change) for element in _elements(text))
     return _map_members(text, partial(_map_member, change, parent))
+
+
+def _last_reference(text: bytes) -> int:
+    """As `text.rfind(b'"$ref"')`, which is several times slower than looking for one byte."""
+    at = len(text)
+    while (at := text.rfind(b"$", 0, at)) > 0:
+        if text.startswith(b'"$ref"', at - 1):
+            return at - 1
+    return -1
 
 
 def _map_member(change: _Change, parent: str, name: str, value: bytes) -> bytes:
@@ -109,15 +116,8 @@ def _map_members(text: bytes, convert: Callable[[str, bytes], bytes]) -> bytes:
 
 
 def _members(text: bytes) -> dict[str, bytes]:
-    try:
-        members = _decode_members(text)
-    except ValueError:  # NaN or a lone surrogate, which our own reader takes
-        members = dict(sp.kvitems(text, "$", type=sp.Raw))
-    return {name: bytes(value) for name, value in members.items()}
+    return {name: bytes(value) for name, value in sp.loads(text, type=dict[str, sp.Raw]).items()}
 
 
 def _elements(text: bytes) -> list[bytes]:
-    try:
-        return [*map(bytes, _decode_elements(text))]
-    except ValueError:
-        return [*map(bytes, sp.items(text, "$[*]", type=sp.Raw))]
+    return [*map(bytes, sp.loads(text, type=list[sp.Raw]))]
