@@ -4,7 +4,6 @@ Each gives plain values, with the rules of docs/aws.md. Each streaming one stops
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from decimal import Decimal
 from functools import cache
 from itertools import islice
@@ -12,11 +11,6 @@ from pathlib import Path
 from typing import Any
 
 _INSTANCE_FAMILIES = ("Compute Instance", "Compute Instance (bare metal)")
-_NEXT_SECTION = {
-    "products": b'"terms"',
-    "terms.OnDemand": b'"Reserved"',
-    "terms.Reserved": b'"attributesList"',
-}
 
 Pairs = Iterable[tuple[str, Any]]
 Price = tuple[str, str, Decimal]
@@ -36,35 +30,10 @@ def load_with_orjson(path: Path) -> Any:
 
 
 def sections_with_ijson(path: Path, *sections: str) -> Iterator[Pairs]:
-    """The members of each section in turn, wholly in ijson's C back end.
+    """The members of each section in turn, wholly in ijson's C back end, with no byte parsed twice.
 
-    ijson takes one prefix to a pass and cannot say when it has ended, so each section has a pass
-    that is ended at the next one's name. That is about twice as fast as one pass in which events
-    go through Python, or as a coroutine for each section.
-    """
-    import ijson
-
-    def read_past(mark: bytes) -> Iterator[bytes]:
-        with open(path, "rb") as file:
-            tail = b""
-            while chunk := file.read(1 << 16):
-                yield chunk
-                if mark in chunk or mark in tail + chunk[: len(mark)]:
-                    return
-                tail = chunk[-len(mark) :]
-
-    def members_of(section: str) -> Pairs:
-        body = ijson.from_iter(read_past(_NEXT_SECTION[section]))
-        with suppress(ijson.IncompleteJSONError):
-            yield from ijson.get_backend("yajl2_c").kvitems(body, section, use_float=True)
-
-    return map(members_of, sections)
-
-
-def sections_cut_for_ijson(path: Path, *sections: str) -> Iterator[Pairs]:
-    """The same with no byte parsed twice, by searching for the indentation that ends a section.
-
-    It is the most that ijson can do here, but works only on AWS's exact white space.
+    ijson takes one prefix to a pass, so each section is cut out for it, by searching for the
+    indentation that ends it. That is the most that ijson can do, and needs AWS's exact white space.
     """
     import ijson
 
@@ -143,8 +112,8 @@ def prices_with_json(path: Path) -> list[Price]:
     return prices_of_loaded(load_with_json(path))
 
 
-def prices_with_ijson(path: Path, read: Any = sections_with_ijson) -> list[Price]:
-    sections = read(path, "products", "terms.OnDemand")
+def prices_with_ijson(path: Path) -> list[Price]:
+    sections = sections_with_ijson(path, "products", "terms.OnDemand")
     return linux_prices(linux_skus(next(sections)), next(sections))
 
 
@@ -268,6 +237,6 @@ def rows_of_loaded(offer: Any) -> Iterator[dict[str, Any]]:
     return joined_rows(offer["products"].items(), terms)
 
 
-def rows_with_ijson(path: Path, read: Any = sections_with_ijson) -> Iterator[dict[str, Any]]:
-    sections = read(path, "products", "terms.OnDemand", "terms.Reserved")
+def rows_with_ijson(path: Path) -> Iterator[dict[str, Any]]:
+    sections = sections_with_ijson(path, "products", "terms.OnDemand", "terms.Reserved")
     return joined_rows(next(sections), zip(("OnDemand", "Reserved"), sections, strict=True))

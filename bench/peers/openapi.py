@@ -114,8 +114,8 @@ def _offset_after(file, marker):
     return start + found + len(marker)
 
 
-def merge_with_ijson(sources, dump):
-    """Reads each section of each source once, from its own offset, and writes entries with `dump`.
+def merge_with_ijson(sources):
+    """Reads each section of each source once, from its own offset, and writes each entry at once.
 
     It finds the sections by a plain search and relies on the standard types coming first. For
     other inputs it would need further passes.
@@ -149,7 +149,7 @@ def merge_with_ijson(sources, dump):
                     if new_names:
                         _rewrite(value, new_names)
                     part.write(f",{json.dumps(new_name)}:")
-                    dump(value, part)
+                    part.write(json.dumps(value, separators=(",", ":")))
     with target.open("w") as output:
         output.write('{"swagger":"2.0","info":{"title":"Made up"}')
         for section, part in parts.items():

@@ -1,4 +1,4 @@
-from bench.harness.scenario import MiB, Scenario
+from bench.harness.scenario import MB, MiB, Scenario
 from bench.inputs.offers import offer_file
 from bench.peers import offers as peers
 from streamparse import aws
@@ -11,19 +11,15 @@ def by_value(rows):
 
 rows = Scenario(
     "aws-rows",
-    "Every price dimension of an offer file, joined to its product. The target is for 500 MB.",
+    "Every price dimension of an offer file, joined to its product.",
     offer_file,
+    size=500 * MB,
     answer=by_value,
 )
 rows.contender("streamparse", budget={"rss": 96 * MiB})(aws.prices)
 rows.contender("ijson", target=1.6)(peers.rows_with_ijson)
 
 
-@rows.contender("ijson pre-cut")
-def with_cut_ijson(path):
-    return peers.rows_with_ijson(path, peers.sections_cut_for_ijson)
-
-
-@rows.contender("json.load")
+@rows.contender("json.load", gc_off=True)
 def with_json(path):
     return peers.rows_of_loaded(peers.load_with_json(path))

@@ -34,7 +34,7 @@ fingerprints = Scenario(
     size_of=lambda given: given[0].stat().st_size,
     clock="wall",
     memory="none",
-    by_default=False,
+    needs=["distributed"],
 )
 
 

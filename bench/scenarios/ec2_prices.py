@@ -19,19 +19,14 @@ prices = Scenario(
 )
 prices.contender("streamparse", flat=True, budget={"extra_rss": 8 * MiB})(streamed)
 prices.contender("ijson", target=6)(peers.prices_with_ijson)
-prices.contender("json.load", target=10)(peers.prices_with_json)
+prices.contender("json.load", target=10, gc_off=True)(peers.prices_with_json)
 prices.contender("msgspec")(peers.prices_with_msgspec)
-prices.contender("json-stream")(peers.prices_with_json_stream)
+prices.contender("json-stream", needs=["json_stream"])(peers.prices_with_json_stream)
 
 
-@prices.contender("orjson")
+@prices.contender("orjson", gc_off=True)
 def with_orjson(path):
     return peers.prices_of_loaded(peers.load_with_orjson(path))
-
-
-@prices.contender("ijson pre-cut")
-def with_cut_ijson(path):
-    return peers.prices_with_ijson(path, peers.sections_cut_for_ijson)
 
 
 def served(size):
@@ -70,7 +65,6 @@ everywhere = Scenario(
     "ec2-all-regions",
     "Instance types, then a price for each type in each of 16 regions, from one file.",
     all_regions_file,
-    by_default=False,
 )
 
 

@@ -18,15 +18,15 @@ def with_ijson(path):
     return peers.instance_types(product for _, product in products)
 
 
-@types.contender("json.load")
+@types.contender("json.load", gc_off=True)
 def with_json(path):
     return peers.instance_types(peers.load_with_json(path)["products"].values())
 
 
-@types.contender("orjson")
+@types.contender("orjson", gc_off=True)
 def with_orjson(path):
     return peers.instance_types(peers.load_with_orjson(path)["products"].values())
 
 
 types.contender("msgspec")(peers.types_with_msgspec)
-types.contender("json-stream")(peers.types_with_json_stream)
+types.contender("json-stream", needs=["json_stream"])(peers.types_with_json_stream)

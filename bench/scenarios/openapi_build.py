@@ -22,6 +22,6 @@ def streamed(source):
     return target
 
 
-@build.contender("json.load")
+@build.contender("json.load", gc_off=True)
 def loaded(path):
     return peers.build_with_dicts(json.loads(path.read_bytes())["items"])

@@ -1,4 +1,3 @@
-import json
 from functools import partial
 
 from bench.harness.scenario import MiB, Scenario, scratch
@@ -20,14 +19,5 @@ def streamed(sources):
     return target
 
 
-@merge.contender("ijson", target=2)
-def ijson_and_dump(sources):
-    return peers.merge_with_ijson(sources, json.dump)
-
-
-@merge.contender("ijson, json.dumps for each entry")
-def ijson_and_dumps(sources):
-    return peers.merge_with_ijson(sources, lambda value, file: file.write(json.dumps(value)))
-
-
-merge.contender("json.load")(peers.merge_loaded)
+merge.contender("ijson", target=2)(peers.merge_with_ijson)
+merge.contender("json.load", gc_off=True)(peers.merge_loaded)
