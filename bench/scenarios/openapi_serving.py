@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -71,7 +72,7 @@ burst = Scenario(
 
 
 def download(served, encoding):
-    """Check one response against its ETag, and return that."""
+    """Check one response against its ETag."""
     import requests
 
     with requests.Session() as session:
@@ -87,29 +88,35 @@ def download(served, encoding):
                 digest.update(chunk)
                 copy.write(chunk)
     assert digest.hexdigest().upper() == etag, "a response does not match its ETag"
-    return etag
+
+
+def current_etag(served):
+    import requests
+
+    with requests.Session() as session:
+        session.trust_env = False
+        return session.head(served.url, headers={"Accept-Encoding": "identity"}).headers["ETag"]
 
 
 @burst.contender("eight clients")
 def change_while_downloading(served):
-    import time
-
     file, finished = largest(served.folder), threading.Event()
 
     def keep_downloading(encoding):
-        etags = {download(served, encoding)}
         while not finished.wait(0.05):
-            etags.add(download(served, encoding))
-        return etags | {download(served, encoding)}
+            download(served, encoding)
+        download(served, encoding)
 
     with ThreadPoolExecutor(8) as pool:
         clients = [pool.submit(keep_downloading, each) for each in ["identity", "gzip"] * 4]
         try:
-            for _ in range(10):
-                time.sleep(0.6)  # The server reads a file once it has stayed the same for 0.25 s.
+            for _ in range(10 if folder_size(served.folder) >= THOUSAND else 1):
+                before, deadline = current_etag(served), time.monotonic() + 60
                 file.write_text(file.read_text().replace('"description":"', '"description":"+'))
+                while current_etag(served) == before:
+                    assert time.monotonic() < deadline, "the change is not served"
+                    time.sleep(0.05)
         finally:
             finished.set()
-        versions = set().union(*(client.result() for client in clients))
-    assert len(versions) > 1, "no change was served"
-    return True
+        for client in clients:
+            client.result()

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Self
 
 import streamparse as sp
 from streamparse._support.urls import is_http_url, is_url
-from streamparse.aws.errors import NotCached
+from streamparse.aws.errors import NotCached, OfferError
 from streamparse.aws.options import Options
 
 # Where a cached result will do, an endpoint that does not answer must not hold up a start.
@@ -34,7 +34,10 @@ class OpenedOffer:
     def __enter__(self) -> Self:
         options = self._options
         with ExitStack() as stack:
-            if options.get("offline") and is_url(self.source):
+            if isinstance(self.source, sp.Files):
+                self.source = stack.enter_context(_only_file(self.source))
+            location = self.source.location if isinstance(self.source, sp.File) else self.source
+            if options.get("offline") and is_url(location):
                 raise NotCached(
                     "offline, and only regions are cached: name a region in place of the URL"
                 )
@@ -61,6 +64,21 @@ class OpenedOffer:
         stack.enter_context(closing(body))
         report = self._options.get("on_progress")
         return _reporting(body, report) if report else body
+
+
+@contextmanager
+def _only_file(files: sp.Files) -> Iterator[sp.File]:
+    with closing(iter(files)) as found:
+        file = next(found)
+        # The member of a streamed archive can only be read until the next is taken.
+        if file.location is None:
+            yield file
+        if other := next(found, None):
+            raise OfferError(
+                f"one offer file is read at a time, and this is several: {file.name}, {other.name}"
+            )
+        if file.location is not None:
+            yield file
 
 
 class _ETagWatcher:

@@ -1,15 +1,13 @@
 """Saying what a source is when it is no offer file: AWS hands out prices in many other forms."""
 
-import io
 import json
-import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, suppress
 from functools import partial
-from typing import Any
 
 import streamparse as sp
+from streamparse._support.rereading import Rereader, rereader
 
 SAVINGS_PLANS = "a Savings Plans file, which has another shape than an offer file"
 
@@ -51,11 +49,8 @@ def keeping_start(source: sp.Source, opened: ExitStack) -> tuple[sp.Source, Call
 
     What can be read twice is passed on as it is, so that the reader knows that it never blocks.
     """
-    is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-    if is_file or isinstance(source, bytes | bytearray | memoryview):
-        return source, partial(_read_start, source)
-    if isinstance(source, io.BufferedReader | io.BytesIO) and source.seekable():
-        return source, partial(_read_start, source, source.tell())
+    if again := rereader(source):
+        return source, partial(_read_start, again)
     start = bytearray()
 
     def noting(chunks: Iterator[bytes]) -> Iterator[bytes]:
@@ -67,9 +62,7 @@ def keeping_start(source: sp.Source, opened: ExitStack) -> tuple[sp.Source, Call
     return noting(chunks), partial(bytes, start)
 
 
-def _read_start(source: Any, position: int | None = None) -> bytes:
-    if position is not None:
-        source.seek(position)
-    with suppress(sp.Error, OSError), closing(sp.chunks(source)) as chunks:
+def _read_start(again: Rereader) -> bytes:
+    with suppress(sp.Error, OSError), again() as source, closing(sp.chunks(source)) as chunks:
         return next(chunks, b"")[:_START_SIZE]
     return b""

@@ -1,6 +1,7 @@
 """`streamparse openapi`: documents and schemas from CRDs."""
 
 import logging
+import os
 import sys
 import threading
 import warnings
@@ -33,6 +34,7 @@ def _crd_options(function: Callable[..., None]) -> Callable[..., None]:
         click.option("--context", metavar="NAME", help="The kubeconfig context to use."),
         click.option("--kubeconfig", metavar="FILE", help="The kubeconfig to use."),
         click.option("--from-cluster", is_flag=True, help="Read the CRDs that a cluster has."),
+        click.option("--member", metavar="GLOB", help="Read these files of zip or tar archives."),
         click.argument("crds", nargs=-1),
     ):
         function = decorate(function)
@@ -43,7 +45,7 @@ def _crd_options(function: Callable[..., None]) -> Callable[..., None]:
 def command() -> None:
     """Build, merge and serve OpenAPI documents.
 
-    CRDS are files, folders, URLs, or - for stdin, in YAML or JSON.
+    CRDS are files, folders, patterns, URLs, or - for stdin, in YAML or JSON.
     """
 
 
@@ -91,7 +93,7 @@ def merge(documents: tuple[str, ...], output: str | None, keep_first: bool, shal
     with warnings.catch_warnings(), open_output(output) as file:
         warnings.simplefilter("always", openapi.MergeWarning)
         warnings.showwarning = name_each_loss
-        openapi.merge(map(_source, documents), file, keep_first=keep_first, shallow=shallow)
+        openapi.merge(map(_files, documents), file, keep_first=keep_first, shallow=shallow)
 
 
 @command.command()
@@ -114,7 +116,9 @@ def schemas(output: str, keep_others: bool, **inputs: Any) -> None:
 @click.option(
     "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 picks one."
 )
-def serve(crds: tuple[str, ...], base: str | None, host: str, port: int, **access: Any) -> None:
+def serve(
+    crds: tuple[str, ...], member: str | None, base: str | None, host: str, port: int, **access: Any
+) -> None:
     """Serve /openapi/v2 and /openapi/v3, following changes to the CRDs."""
     if crds and access["from_cluster"]:
         raise click.UsageError("serve follows either files or --from-cluster, not both")
@@ -125,7 +129,7 @@ def serve(crds: tuple[str, ...], base: str | None, host: str, port: int, **acces
         if cluster := stack.enter_context(_cluster(**access)):
             stack.enter_context(openapi.follow_cluster(spec, cluster))
         else:
-            stack.enter_context(openapi.follow_files(spec, *_crd_sources(crds)))
+            stack.enter_context(openapi.follow_files(spec, *_crd_sources(crds, member)))
         url = stack.enter_context(openapi.serve(spec, host, port))
         note(f"serving {len(spec)} CRD{'s' * (len(spec) != 1)} at {url}")
         threading.Event().wait()
@@ -144,19 +148,26 @@ def _source(name: str) -> sp.Source:
     return sys.stdin.buffer if name == "-" else name
 
 
-def _crd_sources(names: tuple[str, ...]) -> list[sp.Source]:
+def _files(name: str) -> sp.Source:
+    """What exists is taken as it is, so that `serve` can follow it. The rest may be a pattern."""
+    return _source(name) if name == "-" or os.path.exists(name) else sp.files(name)
+
+
+def _crd_sources(names: tuple[str, ...], member: str | None) -> list[sp.Source]:
     if not names and sys.stdin.isatty():
         raise click.UsageError("give files, folders or URLs with CRDs, or --from-cluster")
-    return [_source(name) for name in names or ["-"]]
+    if member is not None:
+        return [sp.files(*map(_source, names or ["-"]), member=member)]
+    return [_files(name) for name in names or ["-"]]
 
 
-def _crds(crds: tuple[str, ...], **access: Any) -> Iterator[dict[str, Any]]:
+def _crds(crds: tuple[str, ...], member: str | None, **access: Any) -> Iterator[dict[str, Any]]:
     """The cluster's come first, so that a file replaces the installed version of its CRD."""
     with _cluster(**access) as cluster:
         if cluster:
             yield from openapi.cluster_crds(cluster)
     if crds or not cluster:
-        yield from openapi.read_crds(*_crd_sources(crds))
+        yield from openapi.read_crds(*_crd_sources(crds, member))
 
 
 @contextmanager

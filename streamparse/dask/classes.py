@@ -8,10 +8,11 @@ import dataclasses
 import pkgutil
 import sys
 from contextlib import suppress
-from typing import Any, get_origin
+from typing import Any
 
 import msgspec
-from msgspec import inspect
+
+from streamparse._support.type_parts import classes_in
 
 # A copy of this marker would make each field of a dataclass look as if it had a default factory.
 if type(dataclasses.MISSING).__module__ == "dataclasses":
@@ -24,7 +25,7 @@ class UserClasses:
     """Every class in a type. Raises TypeError for one that cannot reach a worker whole."""
 
     def __init__(self, wanted: Any) -> None:
-        self._classes = _classes_in(wanted)
+        self._classes = classes_in(wanted)
         for each in self._classes:
             if issubclass(each, msgspec.Struct) and not _is_importable(each):
                 raise TypeError(
@@ -38,19 +39,6 @@ class UserClasses:
             if "__msgspec_cache__" in vars(each):
                 with suppress(AttributeError):  # Another thread was first.
                     delattr(each, "__msgspec_cache__")
-
-
-def _classes_in(wanted: Any) -> list[type]:
-    nodes: list[Any] = [inspect.type_info(wanted)]
-    seen = set()
-    for node in nodes:
-        if id(node) not in seen and isinstance(node, inspect.Type | inspect.Field | tuple):
-            seen.add(id(node))
-            nodes += node if isinstance(node, tuple) else msgspec.structs.astuple(node)
-    classes = (
-        node.cls for node in nodes if isinstance(node, inspect.Type) and hasattr(node, "cls")
-    )
-    return list({get_origin(each) or each: None for each in classes})
 
 
 def _is_importable(cls: type) -> bool:

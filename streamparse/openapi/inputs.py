@@ -17,10 +17,15 @@ _JSON_START = re.compile(rb'\s*(?:\[\s*)?\{\s*"')
 _MANIFEST_FILE = re.compile(r"[^.].*\.(?:ya?ml|json)(?:\.(?:gz|bz2|xz|zst))?", re.IGNORECASE)
 
 
+def each_of(source: sp.Source) -> Iterator[sp.Source]:
+    """The files of `sp.files`, or else `source`."""
+    return iter(source if isinstance(source, sp.Files) else [source])
+
+
 def files_in(source: sp.Source) -> Iterator[sp.Source]:
-    """A folder's YAML and JSON files in order of name, hidden ones aside, or else `source`."""
+    """A folder's YAML and JSON files in order of name, hidden ones aside, or else `each_of`."""
     if not isinstance(source, str | os.PathLike) or not os.path.isdir(source):
-        yield source
+        yield from each_of(source)
         return
     # A server does this several times a second, and pathlib would take most of that time.
     with os.scandir(source) as listing:

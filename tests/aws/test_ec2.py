@@ -1,6 +1,7 @@
 import gzip
 import json
 import tracemalloc
+import zipfile
 from dataclasses import astuple
 from decimal import Decimal
 from itertools import permutations
@@ -321,3 +322,18 @@ def test_terms_may_hold_whatever_json_load_reads(odd, sections):
 )
 def test_other_accelerators_are_not_gpus(name, gpu):
     assert aws.instance_types(offer_of(instance(instanceType=name, gpu="4")))[name].gpu == gpu
+
+
+def test_an_offer_in_an_archive_or_a_store(tmp_path):
+    import fsspec
+
+    with zipfile.ZipFile(tmp_path / "offers.zip", "w") as archive:
+        archive.write(SAMPLE, "a.json")
+        archive.write(SAMPLE, "b.json")
+    fsspec.filesystem("memory").pipe("/offers/ec2.json", SAMPLE.read_bytes())
+    member = sp.files(tmp_path / "offers.zip", member="b.*")
+    for source in (member, sp.files(SAMPLE), "memory://offers/ec2.json"):
+        assert aws.prices_snapshot(source) == aws.prices_snapshot(SAMPLE)
+    for several in (sp.files(SAMPLE, SAMPLE), sp.files(tmp_path / "offers.zip", member="*")):
+        with pytest.raises(aws.OfferError, match="one offer file is read at a time"):
+            aws.instance_types(several)

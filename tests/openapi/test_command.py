@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import tarfile
 
 import pytest
 import requests
@@ -113,3 +114,28 @@ def test_serve_follows_a_folder_until_it_is_stopped(folder):
         finally:
             server.terminate()
         assert server.communicate(timeout=10)[1] == "streamparse: read drum.json again\n"
+
+
+@pytest.fixture
+def chart(folder):
+    (folder / "chart/templates").mkdir(parents=True)
+    (folder / "chart/templates/a.yaml").write_text("{{- include \"labels\" . }}\nkind: Pod\n")
+    with tarfile.open("chart.tgz", "w:gz") as archive:
+        archive.add("chart")
+        archive.add("kite.yaml", "chart/crds/kite.yaml")
+
+
+@pytest.mark.parametrize("name", ["chart", "chart.tgz"])
+def test_a_helm_chart_gets_advice_that_works_in_a_shell(name, chart):
+    result = run("schemas", name, "-o", "schemas")
+    assert result.exit_code == 1
+    assert "helm template --include-crds" in result.stderr and "sp.files" not in result.stderr
+
+
+def test_patterns_and_members_of_archives(chart, folder):
+    expected = text_of(spec_of(KITE))
+    assert run("build", "chart.tgz", "--member", "*/crds/*.yaml").stdout_bytes == expected
+    assert run("build", "k*.yaml").stdout_bytes == expected
+    (folder / "v2.json").write_bytes(expected)
+    assert json.loads(run("merge", "v?.json").stdout) == json.loads(expected)
+    assert "no file matches" in run("build", "x*.yaml").stderr

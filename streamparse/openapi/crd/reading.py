@@ -34,9 +34,9 @@ _Objects = Iterator[tuple[Any, dict[str, Any]]]
 def read_crds(*sources: sp.Source) -> Generator[dict[str, Any], None, None]:
     """Yield each CustomResourceDefinition in `sources`, holding one at a time.
 
-    A source is a folder, which is searched for YAML and JSON files, or anything that `sp.chunks`
-    reads. It may hold several documents, and `List`s. Other kinds are passed over, and so are CRDs
-    that a server has marked as not established.
+    A source is a folder, which is searched for YAML and JSON files, `sp.files`, or anything that
+    `sp.chunks` reads. A file may hold several documents, and `List`s. Other kinds are passed over,
+    and so are CRDs that a server has marked as not established.
 
     Raises CRDError, with the file and the field, for a CRD that is broken or not of
     apiextensions.k8s.io/v1, for bad YAML or JSON, and at the end if there was no CRD at all.

@@ -4,11 +4,13 @@ import os
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from itertools import chain
 from typing import Any
 
 import streamparse as sp
 from streamparse.openapi.document.entries import PATHS, Entries, Section, Target
 from streamparse.openapi.errors import DocumentError, MergeWarning
+from streamparse.openapi.inputs import each_of
 from streamparse.openapi.merging.catalog import Catalog, Table
 from streamparse.openapi.merging.conflicts import Conflicts
 from streamparse.openapi.merging.references import targets
@@ -29,6 +31,8 @@ def merge(
 ) -> None:
     """Write OpenAPI documents in JSON or YAML, all v2 or all v3, as one in JSON.
 
+    `sources` is a list of sources, or `sp.files`.
+
     The first gives the header. Equal paths and definitions are kept once. A definition that differs
     from an earlier one of its name takes a suffix, `_v2` and up, and the references to it follow.
     That makes whatever uses it differ too, unless `shallow=True`, which compares definitions as
@@ -44,7 +48,7 @@ def merge(
         raise TypeError("merge takes a list of sources: put this one in brackets")
     with closing(Catalog()) as catalog:
         merger = _Merger(catalog, keep_first, shallow)
-        for source in sources:
+        for source in chain.from_iterable(map(each_of, sources)):
             merger.fold_in(Entries(source))
         sp.dump(merger.document(), target, allow_nan=True)
 

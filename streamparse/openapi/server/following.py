@@ -5,12 +5,13 @@ import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import streamparse as sp
 from streamparse.openapi.crd.model import condition
 from streamparse.openapi.crd.reading import crds_in, no_crds
-from streamparse.openapi.inputs import files_in
+from streamparse.openapi.inputs import each_of, files_in
 from streamparse.openapi.spec import Share, Spec
 
 if TYPE_CHECKING:
@@ -26,9 +27,9 @@ _Key: TypeAlias = tuple[int, str]
 def follow_files(spec: Spec, *sources: sp.Source, interval: float = 0.25) -> Iterator[None]:
     """Fill `spec` from `sources`, and follow their files and folders until the block ends.
 
-    A file is read again once it has changed and then stayed the same for `interval` seconds. URLs
-    and streams are read once. The first reading raises as `read_crds` does. Later faults are logged
-    to `streamparse.openapi`, and the CRDs of a file that is broken or empty stay as they last were.
+    A file is read again once it has changed and then stayed the same for `interval` seconds. URLs,
+    streams and `sp.files` are read once. The first reading raises as `read_crds` does. Later faults
+    are logged to `streamparse.openapi`, and a file that is broken or empty keeps its CRDs.
     """
     with _repeating(_Files(spec, sources).refresh, interval):
         yield
@@ -96,7 +97,8 @@ class _Files:
         self._shares = {key: self._encode(key[1]) for key in self._seen}
         for position, source in enumerate(sources):
             if position not in self._paths:
-                self._shares[position, ""] = self._encode(source)
+                shares = map(self._encode, each_of(source))
+                self._shares[position, ""] = list(chain.from_iterable(shares))
         if not any(self._shares.values()):
             raise no_crds(sources)
         self._publish()
