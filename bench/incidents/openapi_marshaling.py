@@ -7,9 +7,9 @@ from streamparse import openapi
 
 marshaling = Scenario(
     "openapi-marshaling",
-    "The OpenAPI v2 document of about 1,600 CRDs, built from their List and written to a file.",
+    "The OpenAPI v2 document of over a thousand CRDs, built from their List and written to a file.",
     crd_list_file,
-    size=75 * MB,
+    size=55 * MB,
     answer=peers.digest_of,
     incident=Incident(
         5,

@@ -119,7 +119,7 @@ def test_serve_follows_a_folder_until_it_is_stopped(folder):
 @pytest.fixture
 def chart(folder):
     (folder / "chart/templates").mkdir(parents=True)
-    (folder / "chart/templates/a.yaml").write_text("{{- include \"labels\" . }}\nkind: Pod\n")
+    (folder / "chart/templates/a.yaml").write_text('{{- include "labels" . }}\nkind: Pod\n')
     with tarfile.open("chart.tgz", "w:gz") as archive:
         archive.add("chart")
         archive.add("kite.yaml", "chart/crds/kite.yaml")
