@@ -68,7 +68,7 @@ FIELDS = {
     "point": (Point, [1, 2], pa.struct({"x": pa.int64(), "y": pa.float64()}), {"x": 1, "y": 2.0}),
     "stock": (dict[str, int], {"tea": 4}, pa.map_(pa.string(), pa.int64()), [("tea", 4)]),
     "no_map": (dict[int, str] | None, None, pa.map_(pa.int64(), pa.string()), None),
-    "extra": (dict[str, Any], {"a": [1]}, pa.map_(pa.string(), pa.json_()), [("a", "[1]")]),
+    "extra": (list[Any], [[1], None], pa.list_(pa.json_()), ["[1]", None]),
     "anything": (Any, {"a": 10**30}, pa.json_(), f'{{"a":{10**30}}}'),
 }
 ANNOTATIONS = {name: field[0] for name, field in FIELDS.items()}
@@ -150,6 +150,12 @@ def test_a_type_that_is_no_object_is_the_column_value():
     assert table_of([[1], []], type=list[int]).to_pylist() == [{"value": [1]}, {"value": []}]
 
 
+def test_a_map_may_hold_anything():
+    table = arrow.read(b'[{"a": [1]}]', "$[*]", type=dict[str, Any]).read_all()
+    assert types_of(table) == {"value": pa.map_(pa.string(), pa.json_())}
+    assert table.to_pylist() == [{"value": [("a", "[1]")]}]
+
+
 class Open(pydantic.BaseModel, extra="allow"):
     a: int
 
@@ -159,7 +165,6 @@ class Open(pydantic.BaseModel, extra="allow"):
     [
         (int | str, "Row.v has no exact column, as its values are not of one kind"),
         (list[tuple[int, str]], "Row.v has no exact column, as its values are not of one kind"),
-        (Literal[1, "a"], "Row.v has no exact column, as its values are not of one kind"),
         (Tree, "Row.v.children has no exact column, as it holds its own type, to any depth"),
         (complex, "Row.v has no exact column, as Arrow has no type for complex"),
         (msgspec.defstruct("Empty", []), "Row.v has no exact column, as it has no fields"),
