@@ -13,6 +13,8 @@ import click
 
 import streamparse as sp
 from streamparse import openapi
+from streamparse._support.archives import ArchiveError
+from streamparse.cli.failures import Failure
 from streamparse.cli.output import json_output_option, open_output
 from streamparse.cli.terminal import note
 
@@ -129,7 +131,8 @@ def serve(
         if cluster := stack.enter_context(_cluster(**access)):
             stack.enter_context(openapi.follow_cluster(spec, cluster))
         else:
-            stack.enter_context(openapi.follow_files(spec, *_crd_sources(crds, member)))
+            with _advice_for_archives():
+                stack.enter_context(openapi.follow_files(spec, *_crd_sources(crds, member)))
         url = stack.enter_context(openapi.serve(spec, host, port))
         note(f"serving {len(spec)} CRD{'s' * (len(spec) != 1)} at {url}")
         threading.Event().wait()
@@ -167,7 +170,21 @@ def _crds(crds: tuple[str, ...], member: str | None, **access: Any) -> Iterator[
         if cluster:
             yield from openapi.cluster_crds(cluster)
     if crds or not cluster:
-        yield from openapi.read_crds(*_crd_sources(crds, member))
+        with _advice_for_archives():
+            yield from openapi.read_crds(*_crd_sources(crds, member))
+
+
+@contextmanager
+def _advice_for_archives() -> Iterator[None]:
+    try:
+        yield
+    except ArchiveError as error:
+        command = click.get_current_context().info_name
+        raise Failure(
+            f"{error.problem}: choose its files with --member, such as --member '*.yaml'; "
+            "or for a Helm chart, run "
+            f"helm template --include-crds CHART | streamparse openapi {command} -"
+        ) from None
 
 
 @contextmanager
