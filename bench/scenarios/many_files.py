@@ -88,14 +88,24 @@ def tar_loaded(path):
 
 
 def in_s3(size):
+    import mmap
+
     import s3fs
+    from moto.core import DEFAULT_ACCOUNT_ID
+    from moto.s3.models import FakeKey, s3_backends
 
     from tests.servers.s3 import serve_s3
 
     with serve_s3() as options:
         s3fs.S3FileSystem(**options).put(str(ROWS.file(size)), "bucket/rows.json")
-        # A contender's process must not look for an endpoint or credentials anywhere else.
-        yield "s3://bucket/rows.json", options
+        # moto would read the whole object for each range, which takes minutes at this size.
+        with (
+            ROWS.file(size).open("rb") as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents,
+        ):
+            key = s3_backends[DEFAULT_ACCOUNT_ID]["aws"].get_object("bucket", "rows.json")
+            key.__class__ = type("MappedKey", (FakeKey,), {"value": contents})
+            yield "s3://bucket/rows.json", options
 
 
 s3 = Scenario(

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from streamparse._writer.convert import Converter, convert_other
+from streamparse._writer.convert import Converter, other_converter
 
 
 class Conversions:
@@ -14,18 +14,23 @@ class Conversions:
 
     def __init__(self, default: Converter | None) -> None:
         self._default = default
+        self._converters: dict[type, Converter] = {}
         self.attempted: list[tuple[Any, Any]] = []  # Holding a value keeps its `id` from reuse.
         self._kept: dict[int, list[tuple[Any, Any]]] = {}
 
     def attempt(self, value: Any) -> Any:
-        result = self.final(value)
+        convert = self._converters.get(type(value))
+        result = convert(value) if convert and not self._kept else self.final(value)
         self.attempted.append((value, result))
         return result
 
     def final(self, value: Any) -> Any:
         """Convert a value for the last time."""
-        if not self._kept or not (results := self._kept.get(id(value))):
-            return convert_other(value, self._default)
+        if not (results := self._kept.get(id(value))):
+            kind = type(value)
+            if kind not in self._converters:
+                self._converters[kind] = other_converter(kind, self._default)
+            return self._converters[kind](value)
         if len(results) == 1:
             del self._kept[id(value)]
         return results.pop()[1]

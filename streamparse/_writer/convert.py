@@ -63,29 +63,41 @@ def _find_converter(kind: type) -> Converter | None:
 converter: Callable[[type], Converter | None] = lru_cache(maxsize=512)(_find_converter)
 
 
-def convert_other(value: Any, default: Converter | None) -> Any:
-    """Convert a value that has no `converter`: by `default`, or else as its type reads it back."""
-    kind, refusal = type(value), None
-    foreign = foreign_converter(kind)
-    if not foreign and isinstance(value, AsyncIterable) and not isinstance(value, Iterable):
+def other_converter(kind: type, default: Converter | None) -> Converter:
+    """For a type that has no `converter`: `default`, or else as the same type reads it back."""
+    if issubclass(kind, AsyncIterable) and not issubclass(kind, Iterable):
         raise EncodeError(NEEDS_AITERENCODE)
-    # No dataclass is offered to `default`.
-    if default is not None and not (foreign and is_pydantic_dataclass(kind)):
+    foreign = foreign_converter(kind)
+    if foreign and (default is None or is_pydantic_dataclass(kind)):
+        return foreign  # No dataclass is offered to `default`.
+
+    def convert(value: Any) -> Any:
+        refusal = None
+        if default is not None:
+            try:
+                return default(value)
+            except TypeError as error:
+                refusal = error
+        if foreign:
+            return foreign(value)
         try:
-            return default(value)
-        except TypeError as error:
-            refusal = error
-    if foreign:
-        return foreign(value)
-    try:
-        return msgspec.to_builtins(value, builtin_types=[Decimal])
-    except TypeError:
-        name = kind.__qualname__
-        if refusal:
-            raise EncodeError(f"default= refused a value of type {name} ({refusal})") from refusal
-        if is_table(kind):
-            raise EncodeError(table_error(kind)) from None
-        raise EncodeError(f"cannot write a value of type {name} without default=") from None
+            return msgspec.to_builtins(value, builtin_types=(Decimal,))
+        except TypeError:
+            raise _unwritable(kind, refusal) from refusal
+
+    return convert
+
+
+def convert_other(value: Any, default: Converter | None) -> Any:
+    return other_converter(type(value), default)(value)
+
+
+def _unwritable(kind: type, refusal: TypeError | None) -> EncodeError:
+    if refusal:
+        return EncodeError(f"default= refused a value of type {kind.__qualname__} ({refusal})")
+    if is_table(kind):
+        return EncodeError(table_error(kind))
+    return EncodeError(f"cannot write a value of type {kind.__qualname__} without default=")
 
 
 def decimal_text(number: Decimal) -> str:

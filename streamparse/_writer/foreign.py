@@ -3,11 +3,10 @@
 import dataclasses
 import math
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import timedelta
 from decimal import Decimal
-from functools import lru_cache, partial
-from itertools import chain
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -73,11 +72,10 @@ def _from_model(model: Any) -> Any:
 
 
 def _dump(model: Any, mode: str) -> Any:
-    dump = getattr(model, "model_dump", None) or partial(
-        model.__pydantic_serializer__.to_python, model
-    )
     try:
-        return dump(mode=mode, by_alias=True)
+        if hasattr(model, "model_dump"):  # A model may have one of its own.
+            return model.model_dump(mode=mode, by_alias=True)
+        return model.__pydantic_serializer__.to_python(model, mode=mode, by_alias=True)
     except (TypeError, ValueError) as error:
         raise EncodeError(
             f"pydantic cannot write a {type(model).__qualname__} ({error})"
@@ -98,8 +96,8 @@ def _restore_nans(written: Any, original: Any) -> Any:
 
 
 def _fields(value: Any) -> Any:
-    if hasattr(type(value), "__pydantic_extra__"):
-        return vars(value), value.__pydantic_extra__
+    if hasattr(value, "__pydantic_extra__"):
+        return value.__dict__, value.__pydantic_extra__
     return float(value) if isinstance(value, float) else None
 
 
@@ -118,7 +116,19 @@ def _from_array(array: Any) -> Any:
     rows = _ARRAY_SLICE * len(array) // array.size
     if not rows:
         return iter(array)
-    return chain.from_iterable(array[at : at + rows].tolist() for at in range(0, len(array), rows))
+    return _Slices(array, rows)
+
+
+class _Slices:
+    """A large array, which the walk takes a few rows at a time."""
+
+    def __init__(self, array: Any, rows: int) -> None:
+        self._array = array
+        self._rows = rows
+
+    def _streamparse_runs(self) -> Iterator[list[Any]]:
+        for at in range(0, len(self._array), self._rows):
+            yield self._array[at : at + self._rows].tolist()
 
 
 def _from_numpy_scalar(value: Any) -> Any:

@@ -207,7 +207,7 @@ class PieceEncoder:
         convert = converter(kind)
         if convert:
             value = convert(value)
-        elif self.is_awaited(value):
+        elif self._can_await and self.is_awaited(value):
             raise _TakeApart
         else:
             value = self.conversions.attempt(value)

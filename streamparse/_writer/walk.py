@@ -1,6 +1,7 @@
 """A value of any size to chunks: enter what is large or lazy, and encode the rest in batches."""
 
-from collections.abc import AsyncIterable, Generator, Iterable, Iterator, Mapping
+from collections.abc import AsyncIterable, Callable, Generator, Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any, NamedTuple, TypeAlias, cast
 
@@ -25,8 +26,9 @@ _MAX_AWKWARD_MEMBERS = 64
 # An iterator with few members is usually a document's outline, and any member may be huge.
 # Later members are taken for records, and gauged only after one has turned out to be large.
 _GAUGED_MEMBERS = 16
-# The views of `load` have this method. It yields their members as small, plain dicts or lists.
+# The views of `load`, and large arrays, yield their members from this as small dicts or lists.
 _RUNS = "_streamparse_runs"
+_has_runs: Callable[[type], bool] = lru_cache(512)(lambda kind: hasattr(kind, _RUNS))
 _SCALARS = frozenset({str, int, float, bool, type(None), Raw})
 
 
@@ -153,7 +155,7 @@ class Walk:
             if type(value) in _SCALARS:
                 return value
             convert = converter(type(value))
-            if hasattr(type(value), _RUNS) or (not convert and self._encoder.is_awaited(value)):
+            if _has_runs(type(value)) or (not convert and self._encoder.is_awaited(value)):
                 return value
             converted = convert(value) if convert else self._encoder.conversions.final(value)
             if convert and converted is value:
@@ -285,8 +287,7 @@ class Walk:
 
 
 def _runs_of(value: Any) -> Iterator[Any] | None:
-    method = getattr(type(value), _RUNS, None)
-    return None if method is None else method(value)
+    return getattr(value, _RUNS)() if _has_runs(type(value)) else None
 
 
 def _check_has_rows(values: Any) -> None:
