@@ -21,7 +21,8 @@ import streamparse as sp
 from bench.harness.scenario import scratch
 from bench.peers.records import (
     c_ijson,
-    duckdb_table,
+    duckdb_connection,
+    duckdb_query,
     duckdb_type,
     ijson_items,
     keeping_open,
@@ -317,8 +318,10 @@ def to_parquet(record_type, source):
 
 def to_parquet_with_duckdb(record_type, source):
     column_type = None if record_type is Any else duckdb_type(list[record_type])
-    table = duckdb_table(source.path, "items", column_type).project("unnest(member)")
-    table.write_parquet(str(scratch("out.parquet")))
+    query = duckdb_query(source.path, "items", column_type, depth=2)
+    duckdb_connection().execute(
+        f"COPY ({query}) TO ? (FORMAT parquet)", [str(scratch("out.parquet"))]
+    )
     return scratch("out.parquet")
 
 

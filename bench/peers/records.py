@@ -239,19 +239,21 @@ def duckdb_connection() -> Any:
     """Kept between calls, as a program would. One thread costs the least CPU time."""
     import duckdb
 
-    return duckdb.connect(config={"threads": 1})
+    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 
 
-def duckdb_table(path: Path, container: str, column_type: str | None) -> Any:
-    """A relation with a row for each member of the list or map `container`, in column `member`.
+def duckdb_query(path: Path, container: str, column_type: str | None, depth: int) -> str:
+    """SQL for a row for each member of `container`, flattened to `depth`.
 
-    Without `column_type`, DuckDB infers it.
+    Without `column_type`, DuckDB infers it. Told the file's layout, it is ten times as fast.
     """
-    columns = {"columns": {container: column_type}} if column_type else {}
-    largest = path.stat().st_size + 1
-    table = duckdb_connection().read_json(str(path), maximum_object_size=largest, **columns)
+    quoted = str(path).replace("'", "''")
+    columns = f"columns={{{container}: '{column_type}'}}, " if column_type else ""
     members = f"map_entries({container})" if str(column_type).startswith("MAP") else container
-    return table.project(f"unnest({members}) AS member")
+    return (
+        f"SELECT unnest({members}, max_depth := {depth}) FROM read_json('{quoted}', {columns}"
+        f"format='unstructured', records=true, maximum_object_size={path.stat().st_size + 1})"
+    )
 
 
 def duckdb_type(python_type: Any) -> str:
@@ -280,8 +282,8 @@ def duckdb_type(python_type: Any) -> str:
 def with_duckdb(records: Records) -> list[tuple[Any, ...]]:
     """The few fields of each record, in one flat tuple. DuckDB too skips the others."""
     column_type = duckdb_type(records.container_of(records.kind.type))
-    table = duckdb_table(records.path, records.container, column_type)
-    return table.project("unnest(member, max_depth := 3)").fetchall()
+    query = duckdb_query(records.path, records.container, column_type, depth=4)
+    return duckdb_connection().execute(query).fetchall()
 
 
 def with_json_stream(records: Records) -> Iterator[Any]:
