@@ -14,7 +14,7 @@ import msgspec
 from streamparse._writer.gauge import find_non_finite
 from streamparse.errors import EncodeError
 
-_ARRAY_SLICE = 4096  # So many elements become Python objects at a time.
+_ARRAY_SLICE = 1024  # Elements at a time. orjson reserves some hundreds of bytes for each.
 
 
 def _is(kind: type, module: str, *names: str) -> bool:
