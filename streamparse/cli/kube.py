@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -9,6 +10,8 @@ import click
 import streamparse as sp
 from streamparse import kube
 from streamparse.cli.output import JSONLines, Output, stream_options
+from streamparse.cli.output.fields import field_at
+from streamparse.kube.objects import only_metadata
 
 _Command = Callable[..., Any]
 
@@ -36,9 +39,10 @@ def _choosing_objects(command: _Command) -> _Command:
     ) -> None:
         with kube.Cluster.connect(kubeconfig, context) as cluster:
             namespace = None if all_namespaces else namespace or cluster.namespace
+            if cluster.resource(options["resource"]).is_secret:
+                options["output"] = replace(options["output"], private=True)
             # JSON is passed on as the server wrote it, without being decoded.
-            type = Any if _is_grid(options["output"]) else sp.Raw
-            command(cluster, namespace=namespace, type=type, **options)
+            command(cluster, namespace=namespace, type=sp.Raw, **options)
 
     return run
 
@@ -60,7 +64,8 @@ def list_objects(cluster: kube.Cluster, output: Output, **query: Any) -> None:
     columns = output.columns or _COLUMNS
 
     def batch(obj: Any) -> Sequence[Any]:
-        return [_row(obj, columns)] if _is_grid(output) else JSONLines([_line(obj)])
+        line = _line(obj, query["metadata_only"])
+        return [_row(sp.loads(line), columns)] if output.needs_fields else JSONLines([line])
 
     with cluster.list(**query) as objects:
         output.write_batches(map(batch, objects), columns)
@@ -75,38 +80,20 @@ def watch_objects(cluster: kube.Cluster, output: Output, watch_only: bool, **que
     columns = output.columns or ("event", *_COLUMNS)
 
     def batch(event: kube.Event[Any]) -> Sequence[Any]:
-        if _is_grid(output):
-            return [_row(event.object | {"event": event.type}, columns)]
-        return JSONLines(
-            [b'{"type":"%s","object":%s}' % (event.type.encode(), _line(event.object))]
-        )
+        line = _line(event.object, query["metadata_only"])
+        if output.needs_fields:
+            return [_row(sp.loads(line) | {"event": event.type}, columns)]
+        return JSONLines([b'{"type":"%s","object":%s}' % (event.type.encode(), line)])
 
     with cluster.watch(existing=not watch_only, **query) as events:
         output.write_batches(map(batch, events), columns, live=True, endless=True)
 
 
-def _is_grid(output: Output) -> bool:
-    return output.format in ("table", "csv") and not output.count
-
-
-def _line(obj: sp.Raw) -> bytes:
-    return bytes(obj).replace(b"\n", b"")
+def _line(obj: sp.Raw, metadata_only: bool) -> bytes:
+    return only_metadata(bytes(obj)) if metadata_only else bytes(obj).replace(b"\n", b"")
 
 
 def _row(obj: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
     """Only the cells that are shown: rows can wait in a temporary file, and a Secret must not."""
     fields = {"namespace": ""} | obj["metadata"] | obj
-    return {column: cell for column in columns if (cell := _at(fields, column)) is not None}
-
-
-def _at(value: Any, path: str) -> Any:
-    """Follow a dotted path. Names may hold dots themselves, as labels often do."""
-    while path:
-        name, _, rest = path.partition(".")
-        if isinstance(value, dict):
-            value, path = (value[path], "") if path in value else (value.get(name), rest)
-        elif isinstance(value, list) and name.isdecimal() and int(name) < len(value):
-            value, path = value[int(name)], rest
-        else:
-            return None
-    return value
+    return {column: cell for column in columns if (cell := field_at(fields, column)) is not None}

@@ -1,7 +1,6 @@
 """List, watch and cache Kubernetes objects without running out of memory."""
 
 from streamparse.kube.cluster import Cluster
-from streamparse.kube.discovery import Resource
 from streamparse.kube.errors import (
     ApiError,
     ConfigError,
@@ -13,9 +12,12 @@ from streamparse.kube.errors import (
     UnknownResource,
 )
 from streamparse.kube.events import Event
-from streamparse.kube.informer import Informer, Informers
+from streamparse.kube.informer import Informer
+from streamparse.kube.informer.following import Stats
+from streamparse.kube.informer.group import Informers
 from streamparse.kube.informer.keep import Digest, digest, metadata
 from streamparse.kube.listing import Listing
+from streamparse.kube.resources import Resource
 from streamparse.kube.watch import Watch
 
 __all__ = [
@@ -32,6 +34,7 @@ __all__ = [
     "Listing",
     "NotFound",
     "Resource",
+    "Stats",
     "Unauthorized",
     "UnknownResource",
     "Watch",

@@ -9,13 +9,15 @@ import streamparse as sp
 from streamparse._support.extras import needs_extra
 
 _PIECE = 64 * 1024
+_PLAIN_PIECE = 256 * 1024  # A long list that is not compressed is one of Secrets, which are large.
 _GZIP = 31  # zlib's `wbits` for a gzip header and the largest window.
 
 
 def full_pieces(response: requests.Response) -> Iterator[bytes]:
     """A body that is written all at once, as a list is. Waiting for a full piece delays nothing."""
     gzipped = response.headers.get("Content-Encoding") == "gzip"
-    pieces = iter(partial(response.raw.read, _PIECE, decode_content=not gzipped), b"")
+    size = _PIECE if gzipped else _PLAIN_PIECE
+    pieces = iter(partial(response.raw.read, size, decode_content=not gzipped), b"")
     return _inflated(pieces) if gzipped else pieces
 
 

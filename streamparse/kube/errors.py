@@ -19,7 +19,14 @@ class UnknownResource(sp.Error, LookupError):
 
 
 class KeepError(sp.Error):
-    """An informer's `keep` or one of its indexes failed on an object."""
+    """An object does not fit an informer's `type`, or `keep` or an index failed on it."""
+
+
+class Misfit(sp.ValidationError):
+    """An object that does not fit `type`. Its place in one page of a list would help nobody."""
+
+    def __str__(self) -> str:
+        return self.reason
 
 
 class ApiError(sp.Error):
@@ -47,11 +54,15 @@ class NotFound(ApiError):
 
 
 class Expired(ApiError):
-    """410: the server no longer has the history needed to go on. Only a new list helps."""
+    """The server does not have the history needed to go on. Only a new list helps."""
 
 
 class NotServed(NotFound):
     """A 404 that names no object: this version of the resource is not served."""
+
+
+class Unsettled(ApiError):
+    """A 404 for a resource that discovery still lists, as for a moment after a CRD changes."""
 
 
 class VersionAhead(Expired):

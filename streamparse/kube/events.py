@@ -1,12 +1,14 @@
-"""The lines of a watch, each decoded in one pass."""
+"""The lines of a watch, each decoded in one pass where the type allows."""
 
-from collections.abc import Callable
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 import msgspec
 
 import streamparse as sp
-from streamparse.kube.client.transport import Status
+from streamparse._support.models import is_model_type
+from streamparse.kube.objects import Decoder, hides_content, identify
+from streamparse.kube.query import Query
+from streamparse.kube.status import Status
 
 T = TypeVar("T")
 
@@ -18,39 +20,73 @@ class Event(NamedTuple, Generic[T]):
     object: T
 
 
-class Change(msgspec.Struct, Generic[T]):
+class _Change(msgspec.Struct, Generic[T]):
     verb: ClassVar[str]
     object: T
 
 
-class _Added(Change[T], tag="ADDED"):
+class _Added(_Change[T], tag="ADDED"):
     verb = "ADDED"
 
 
-class _Modified(Change[T], tag="MODIFIED"):
+class _Modified(_Change[T], tag="MODIFIED"):
     verb = "MODIFIED"
 
 
-class _Deleted(Change[T], tag="DELETED"):
+class _Deleted(_Change[T], tag="DELETED"):
     verb = "DELETED"
 
 
-class Bookmark(msgspec.Struct, tag="BOOKMARK"):
-    """Its object is a stub with a version, which would fit nobody's type."""
-
-
-class Failure(msgspec.Struct, tag="ERROR"):
-    object: Status
-
-
-class _AnyLine(msgspec.Struct):
+class _Line(msgspec.Struct):
+    type: str
     object: sp.Raw
 
 
-def object_of(line: bytes) -> sp.Raw:
-    return msgspec.json.decode(line, type=_AnyLine).object
+def version_of(line: bytes) -> str:
+    return identify(sp.loads(line, _Line).object).resource_version
 
 
-def line_decoder(wanted: Any) -> Callable[[bytes], Change[Any] | Bookmark | Failure]:
-    lines = _Added[wanted] | _Modified[wanted] | _Deleted[wanted] | Bookmark | Failure
-    return msgspec.json.Decoder(lines).decode
+def verb_of(line: bytes, query: Query) -> str:
+    """ADDED, MODIFIED, DELETED or BOOKMARK. Raises the server's error for an ERROR."""
+    return _split(line, query).type
+
+
+def _split(line: bytes, query: Query) -> _Line:
+    try:
+        event = sp.loads(line, _Line)
+    except (sp.ParseError, sp.ValidationError):
+        event = None
+    if event is None:  # The reader's message could quote a Secret.
+        raise sp.ParseError(f"an event of {query}: JSON is malformed", 0)
+    if event.type == "ERROR":
+        raise sp.loads(event.object, Status).error(f"watch {query}")
+    return event
+
+
+class LineDecoder:
+    def __init__(self, type: Any, query: Query) -> None:
+        self._query = query
+        self._objects = Decoder(type, query)
+        self._in_one_pass = None
+        if not (type in (bytes, sp.Raw) or is_model_type(type) or hides_content(query)):
+            changes = _Added[type] | _Modified[type] | _Deleted[type]
+            self._in_one_pass = msgspec.json.Decoder(changes).decode
+
+    def decode(self, line: bytes) -> Event[Any] | sp.ValidationError | None:
+        """The event; or why its object does not fit; or None for a bookmark."""
+        if self._in_one_pass:
+            try:
+                change = self._in_one_pass(line)
+            except (ValueError, RecursionError):
+                pass  # Also a bookmark or an ERROR.
+            else:
+                if self._objects.wants_sample():
+                    self._objects.check_spelling(bytes(_split(line, self._query).object))
+                return Event(change.verb, change.object)
+        event = _split(line, self._query)
+        if event.type == "BOOKMARK":
+            return None
+        try:
+            return Event(event.type, self._objects.decode(bytes(event.object)))
+        except sp.ValidationError as error:
+            return error

@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-from streamparse.kube.discovery import Resource
+from streamparse.kube.resources import Resource
 
 log = logging.getLogger("streamparse.kube")
 

@@ -1,171 +1,206 @@
-"""A stream of changes that outlives any one connection."""
+"""The iterator that `Cluster.watch` returns."""
 
-import random
-import time
+import threading
 from collections.abc import Generator
-from contextlib import suppress
-from dataclasses import replace
+from concurrent.futures import Future
+from contextlib import closing, suppress
 from typing import Any, Generic, Self, TypeVar
 
-import msgspec
-
 import streamparse as sp
-from streamparse.kube.bodies import documents
-from streamparse.kube.errors import ApiError, ConfigError
-from streamparse.kube.events import Change, Event, Failure, line_decoder, object_of
-from streamparse.kube.listing import Listing
-from streamparse.kube.log import log
-from streamparse.kube.objects import identify, misfit
+from streamparse.kube.bridge import Alarm, Bridge, running_loop
+from streamparse.kube.changes import Changes, Place, Step, version_at
+from streamparse.kube.events import Event
+from streamparse.kube.health import Health
+from streamparse.kube.history import current_version
+from streamparse.kube.objects import OnError
+from streamparse.kube.pages import Pages
 from streamparse.kube.query import Query
-from streamparse.kube.retry import Backoff, is_transient, retrying
+from streamparse.kube.retry import retrying
 from streamparse.kube.stop import Stop
 
 T = TypeVar("T")
 
-# The server ends a watch after this many seconds. The spread keeps many from ending together.
-_LIFETIME = (300, 600)
-# A connection that ends sooner, with nothing new, counts as a failure: else we would spin.
-_HEALTHY_SECONDS = 1.0
+
+class _Reader:
+    """The existing objects if there is no version to start from, and then the changes."""
+
+    def __init__(self, query: Query, type: Any, ended: Stop, start: "Future[str]") -> None:
+        self.stop = Stop()
+        self._health = Health()
+        self._pages = Pages(query, self.stop)
+        self._changes = Changes(query, type, self.stop, self._health)
+        self._type = type
+        self._ended = ended
+        self._start = start
+
+    def bytes_read(self) -> int:
+        return self._pages.bytes_read + self._changes.bytes_read
+
+    def steps(self) -> Generator[Step, None, None]:
+        try:
+            with self._ended.interrupting(self.stop.request):
+                version = self._start.result()
+                if is_fresh := not version:
+                    # The server can send these itself, but in no order that a cut could resume in.
+                    with closing(self._pages.read(self._type, lenient=True)) as objects:
+                        for obj in objects:
+                            self.stop.check()
+                            fits = not isinstance(obj, sp.ValidationError)
+                            yield Event("ADDED", obj) if fits else obj, ""
+                    version = self._pages.resource_version
+                yield None, version
+                yield from self._changes.follow(version, is_fresh=is_fresh)
+        except Exception:
+            if not (self.stop.requested or self._ended.requested):
+                raise
 
 
 class Watch(Generic[T]):
-    """An endless iterator over events. It holds one event and a small window.
+    """Events as they arrive, for `for` or `async for`. It holds one event and a small window.
 
     `close` ends it, from any thread.
     """
 
-    def __init__(self, changes: "Changes[T]", existing: bool) -> None:
-        self._changes = changes
-        self._events = changes.read(existing)
+    def __init__(
+        self,
+        query: Query,
+        type: Any,
+        version: str | None,
+        duration: float | None,
+        on_error: OnError | None,
+    ) -> None:
+        """An empty `version` asks for the existing objects first, and None to start from now."""
+        self._query = query
+        self._type = type
+        self._on_error = on_error
+        self._place: Place = version or ""
+        self._has_delivered = self._is_closed = False
+        self._ended = Stop()
+        self._start = _present(query, self._ended) if version is None else _known(version)
+        self._reader = _Reader(query, type, self._ended, self._start)
+        self._steps = self._reader.steps()
+        self._bridge: Bridge[Step] | None = None
+        if duration is not None:
+            _end_after(duration, self._ended)
 
     @property
     def resource_version(self) -> str:
         """Where a later watch can go on from. Empty until the existing objects are delivered."""
-        return self._changes.resource_version
+        if not self._place and self._start.done() and not self._start.exception():
+            return self._start.result()
+        return version_at(self._place)
 
     def __iter__(self) -> Self:
         return self
 
     def __next__(self) -> Event[T]:
-        return next(self._events)
+        if self._bridge:
+            raise RuntimeError("this watch is being read with `async for`")
+        while True:
+            event, place = next(self._steps)
+            if type(event) is Event:
+                self._place = place
+                return event
+            self._pass_over(event, place)
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Event[T]:
+        while not self._is_closed:
+            bridge = self._bridge
+            if bridge is None or bridge.was_cancelled:
+                bridge = self._bridge = self._open_bridge()
+            event, place = await bridge.take()
+            self._has_delivered = True
+            if type(event) is Event:
+                self._place = place
+                return event
+            self._pass_over(event, place)
+        raise StopAsyncIteration
 
     def close(self) -> None:
-        self._changes.stop.request()
-        with suppress(ValueError):  # It is running on another thread, and will end itself.
-            self._events.close()
+        self._is_closed = True
+        self._ended.request()
+        if self._bridge:
+            self._bridge.close()
+        else:
+            with suppress(ValueError):  # It is running on another thread, and will end itself.
+                self._steps.close()
+
+    async def aclose(self) -> None:
+        self.close()
 
     def __enter__(self) -> Self:
+        self._start.result()
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-
-class Changes(Generic[T]):
-    """Follows a query from one version on, over as many connections as it takes."""
-
-    def __init__(self, query: Query, type: Any, resource_version: str, stop: Stop) -> None:
-        self.stop = stop
-        self.error: Exception | None = None
-        """Why there is no connection, while there is none."""
-        self.has_worked = False
-        self._query = query
-        self._type = type
-        self._decode = line_decoder(type)
-        self._version = resource_version
-        self._latest: bytes | None = None
-        self._connected_at: float | None = None
-
-    @property
-    def resource_version(self) -> str:
-        # Read from the latest object only when asked for, which spares every event a parse.
-        latest = self._latest
-        return self._version if latest is None else identify(object_of(latest)).resource_version
-
-    def read(self, existing: bool) -> Generator[Event[T], None, None]:
+    async def __aenter__(self) -> Self:
+        alarm = Alarm()
+        self._start.add_done_callback(lambda _: alarm.ring())
         try:
-            if existing:
-                yield from self._existing()
-            yield from self._follow()
-        except Exception:
-            if not self.stop.requested:
-                raise
+            await alarm.wait()
+            return self.__enter__()
+        except BaseException:
+            self.close()
+            raise
 
-    def _existing(self) -> Generator[Event[T], None, None]:
-        # The server can send these itself, but in no order that a cut watch could resume in.
-        with Listing[T](self._query, self._type, stop=self.stop) as listing:
-            for item in listing:
-                self.stop.check()
-                yield Event("ADDED", item)
-        self._version = listing.resource_version
+    async def __aexit__(self, *_: object) -> None:
+        self.close()
 
-    def _follow(self) -> Generator[Event[T], None, None]:
-        backoff = Backoff(self.stop)
-        refusals = 0
-        while True:
-            version, self._connected_at = self.resource_version, None
+    def _pass_over(self, event: object, place: Place) -> None:
+        if isinstance(event, sp.ValidationError):
             try:
-                yield from self._connection(version)
-            except Exception as error:
-                self.stop.check()
-                self.error = error
-            self.stop.check()
-            healthy = self._connected_at is not None and (
-                self.resource_version != version
-                or time.monotonic() - self._connected_at >= _HEALTHY_SECONDS
-            )
-            if healthy:
-                self.has_worked, refusals = True, 0
-                backoff.reset()
-            if self.error and not is_transient(self.error):
-                refusals += 1
-                if not self._may_pass(self.error) or refusals > self._query.transport.retries:
-                    raise self.error
-            if not healthy or isinstance(self.error, ApiError):
-                log.warning(
-                    "watching %s again after: %s", self._query, self.error or "an early end"
-                )
-                backoff.wait(self.error)
+                if self._on_error is None:
+                    raise event
+                self._on_error(event)
+            except BaseException:
+                self.close()
+                raise
+        self._place = place
 
-    def _may_pass(self, error: Exception) -> bool:
-        """A server that has just restarted can refuse, until it has read its roles and CRDs."""
-        refused = isinstance(error, ApiError) and error.status in (401, 403, 404)
-        return self.has_worked and (refused or isinstance(error, ConfigError))
-
-    def _connection(self, version: str) -> Generator[Event[T], None, None]:
-        params: dict[str, str | int] = {
-            "resourceVersion": version,
-            "allowWatchBookmarks": "true",
-            "timeoutSeconds": random.randint(*_LIFETIME),
-        }
-        with self._query.watch(params, self.stop) as response:
-            self.error, self._connected_at = None, time.monotonic()
-            for line in documents(response):
-                if self.stop.requested:
-                    return
-                try:
-                    event = self._decode(line)
-                except msgspec.ValidationError as error:
-                    reason = str(error).replace("`$.object", "`$")
-                    break
-                except msgspec.DecodeError as error:
-                    raise sp.ParseError(f"an event of {self._query}: {error}", 0) from None
-                if isinstance(event, Failure):
-                    raise event.object.error(f"watch {self._query}")
-                self._latest = line
-                if isinstance(event, Change):
-                    yield Event(event.verb, event.object)
-            else:
-                return
-        raise misfit(self._query.resource, bytes(object_of(line)), reason)
+    def _open_bridge(self) -> Bridge[Step]:
+        if self._bridge:  # A wait was cancelled, as by a timeout. Go on after what was delivered.
+            if self._has_delivered and not self._place:
+                return self._bridge
+            start = _known(self.resource_version) if self._place else self._start
+            self._reader = _Reader(self._query, self._type, self._ended, start)
+            self._steps = self._reader.steps()
+        reader = self._reader
+        return Bridge(self._steps, reader.bytes_read, reader.stop, f"{self._query} watch")
 
 
-def current_version(query: Query) -> str:
-    """The version of the present, from the smallest list that there is."""
-    smallest = replace(query, labels="", metadata_only=True)
+def _known(version: str) -> "Future[str]":
+    known: Future[str] = Future()
+    known.set_result(version)
+    return known
 
-    def attempt() -> str:
-        with smallest.list({"limit": 1}, None) as response:
-            return str(sp.first(response, "$.metadata.resourceVersion"))
 
-    return retrying(attempt, query.transport.retries)
+def _present(query: Query, stop: Stop) -> "Future[str]":
+    """The version of this moment. An event loop must not wait for it, so there a thread asks."""
+
+    def ask(stop: Stop | None) -> str:
+        return retrying(lambda: current_version(query, stop), query.transport.retries, stop)
+
+    def answer() -> None:
+        try:
+            present.set_result(ask(stop))
+        except Exception as error:
+            present.set_result("") if stop.requested else present.set_exception(error)
+
+    if not running_loop():
+        return _known(ask(None))
+    present: Future[str] = Future()
+    threading.Thread(target=answer, name="streamparse call", daemon=True).start()
+    return present
+
+
+def _end_after(seconds: float, stop: Stop) -> None:
+    def wait() -> None:
+        stop.wait(seconds)
+        stop.request()
+
+    threading.Thread(target=wait, name="streamparse timer", daemon=True).start()

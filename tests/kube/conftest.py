@@ -4,8 +4,9 @@ import pytest
 
 from streamparse import kube
 from streamparse.kube import retry
+from streamparse.kube.informer import group
 from streamparse.kube.stop import Stop
-from tests.kube.objects import Collection, crd
+from tests.kube.objects import Collection, crd, through
 from tests.servers.apiserver import ApiServer
 from tests.servers.loopback import serve
 from tests.servers.proxy import proxy_to
@@ -23,6 +24,7 @@ def no_cluster_of_the_developer(monkeypatch, tmp_path):
 def short_waits(monkeypatch):
     monkeypatch.setattr(retry, "FIRST_WAIT", 0.01)
     monkeypatch.setattr(retry, "LONGEST_WAIT", 0.2)
+    monkeypatch.setattr(group, "DISCOVERY_SECONDS", 0.5)
 
 
 @pytest.fixture
@@ -86,8 +88,7 @@ def proxy(server):
 
 @pytest.fixture
 def proxied(server, proxy):
-    url = f"https://{proxy.address}"
-    with kube.Cluster.from_url(url, token=server.token, ca_file=server.ca, timeout=2) as cluster:
+    with through(proxy, server) as cluster:
         yield cluster
 
 

@@ -3,6 +3,7 @@
 import base64
 import random
 
+from streamparse import kube
 from tests.servers.apiserver import wait_until
 
 
@@ -42,6 +43,13 @@ class Collection:
         root = f"/apis/{group}" if group else "/api"
         self.path = f"{root}/v1/namespaces/{namespace}/{kind.lower()}s"
 
+    def move_to(self, version):
+        """Make this the only version in which the CRD is served."""
+        self.server.serve_only(self.resource, version)
+        old = self.header["apiVersion"]
+        self.header["apiVersion"] = f"{old.partition('/')[0]}/{version}"
+        self.path = self.path.replace(old, self.header["apiVersion"])
+
     def create(self, name, labels=None, annotations=None, **data):
         metadata = {"name": name, "labels": labels, "annotations": annotations}
         return self.server.create(self.path, self.header | {"metadata": metadata, "data": data})
@@ -63,6 +71,51 @@ class Collection:
         """What a cache should hold, found without our own client."""
         items = self.server.get(self.path)["items"]
         return {self.key(item["metadata"]["name"]): self.header | item for item in items}
+
+
+class Account:
+    """A service account whose right to read can be given and taken away."""
+
+    _BINDINGS = "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
+
+    def __init__(self, server, namespace, verbs=("get", "list", "watch")):
+        self.server, self.name, self.namespace = server, f"reader-{namespace}", namespace
+        accounts = f"/api/v1/namespaces/{namespace}/serviceaccounts"
+        metadata = {"metadata": {"name": self.name}}
+        server.create(accounts, metadata)
+        self.token = server.create(f"{accounts}/{self.name}/token", {"spec": {}})["status"]["token"]
+        rules = [{"apiGroups": ["*"], "resources": ["*"], "verbs": verbs}]
+        server.create(self._BINDINGS.replace("binding", ""), metadata | {"rules": rules})
+        self.grant()
+
+    def grant(self):
+        subject = {"kind": "ServiceAccount", "name": self.name, "namespace": self.namespace}
+        role = {"kind": "ClusterRole", "name": self.name}
+        binding = {"metadata": {"name": self.name}, "subjects": [subject], "roleRef": role}
+        self.server.create(self._BINDINGS, binding)
+        wait_until(self._may_watch)
+
+    def revoke(self):
+        self.server.delete(f"{self._BINDINGS}/{self.name}")
+        wait_until(lambda: not self._may_watch())
+
+    def _may_watch(self):
+        user = f"system:serviceaccount:{self.namespace}:{self.name}"
+        spec = {"user": user, "resourceAttributes": {"verb": "watch", "resource": "pods"}}
+        reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+        return self.server.create(reviews, {"spec": spec})["status"]["allowed"]
+
+
+def create_pod(server, namespace, name, **metadata):
+    spec = {"nodeName": "node-a", "containers": [{"name": "web", "image": "web"}]}
+    pod = {"metadata": {"name": name, **metadata}, "spec": spec}
+    return server.create(f"/api/v1/namespaces/{namespace}/pods", pod)
+
+
+def through(proxy, server, token=None, timeout=2):
+    """A cluster whose connections pass through `proxy`."""
+    url, token = f"https://{proxy.address}", token or server.token
+    return kube.Cluster.from_url(url, token=token, ca_file=server.ca, timeout=timeout)
 
 
 class Journal:

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import stat
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -59,6 +60,45 @@ def test_columns(run, maps):
     columns = "name,labels.app.io/name,data.text,managedFields.0.operation"
     csv = run("list", "cm", "-n", maps.namespace, "--format=csv", "--columns", columns).stdout
     assert csv.splitlines() == [columns, "a,web,'=1+1,Update"]
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.csv.gz", "out.parquet"])
+@pytest.mark.parametrize("verb", ["list", "watch"])
+def test_a_file_of_secrets_is_private(run, secrets, tmp_path, verb, name):
+    secrets.create("a", password=encoded("hunter2"))
+    target = tmp_path / name
+    target.touch(0o644)
+    result = run(verb, "secrets", "-n", secrets.namespace, "--limit=1", "-o", str(target))
+    assert (result.exit_code, stat.S_IMODE(target.stat().st_mode)) == (0, 0o600)
+    assert target.stat().st_size
+
+
+@pytest.mark.parametrize("options", [[], ["--format=csv", "--columns=name,annotations"]])
+@pytest.mark.parametrize("verb", ["list", "watch"])
+def test_metadata_only_prints_no_values(run, secrets, maps, verb, options):
+    annotations = {"kubectl.kubernetes.io/last-applied-configuration": "hunter2", "note": "kept"}
+    for objects in (secrets, maps):
+        objects.create("a", None, annotations, password=encoded("hunter2"))
+        choice = [objects.resource, "-n", objects.namespace, "--metadata-only", "--limit=1"]
+        printed = run(verb, *choice, *options).stdout
+        assert ("kept" in printed, "hunter2" in printed) == (True, False)
+
+
+@pytest.mark.parametrize("habit", ["json", "yaml", "wide", "jsonpath={.items}"])
+def test_kubectls_output_option_makes_no_file(run, tmp_path, monkeypatch, habit):
+    monkeypatch.chdir(tmp_path)
+    assert run("list", "pods", "-o", habit).exit_code == 2
+    assert not (tmp_path / habit).exists()
+
+
+def test_parquet(run, maps, tmp_path):
+    from pyarrow import parquet
+
+    created, target = maps.fill(3), str(tmp_path / "maps.parquet")
+    assert run("list", "cm", "-n", maps.namespace, "-o", target).exit_code == 0
+    assert parquet.read_table(target)["data"].to_pylist() == [obj["data"] for obj in created]
+    run("list", "cm", "-n", maps.namespace, "-o", target, "--columns=name")
+    assert parquet.read_table(target).to_pylist()[0] == {"name": "item-000"}
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,14 @@
+import base64
 import gc
 import json
+import sys
 import threading
 import time
 import traceback
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Annotated, Literal
 
 import msgspec
 import pytest
@@ -12,16 +16,19 @@ import pytest
 import streamparse as sp
 from streamparse import kube
 from streamparse.kube.informer import backlog
-from tests.kube.objects import Collection, Journal, crd, encoded, noise
+from tests.kube.objects import Collection, Journal, crd, encoded, noise, through
 from tests.servers.apiserver import CRDS, wait_until
-from tests.servers.scripted_api import bulky, cut, discovery, line, page, status, thing
+from tests.servers.scripted_api import GONE, bulky, cut, line, page, status, thing
 
 LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-GONE = line("ERROR", {"code": 410})
 
 
 class Texts(msgspec.Struct):
     data: dict[str, str]
+
+
+class Digits(msgspec.Struct):
+    data: dict[str, Annotated[str, msgspec.Meta(pattern=r"^\d+$")]]
 
 
 def test_adds_updates_and_deletes(cluster, objects):
@@ -99,8 +106,8 @@ def test_a_digest_changes_with_the_content_alone(cluster, objects):
 
 
 def test_lookups_follow_changes(cluster, maps):
-    maps.create("a", {"tier": "web", "env": "prod"}, owners="x y")
-    maps.create("b", {"tier": "db"}, owners="y")
+    maps.create("a", {"tier": "web", "env": "prod", "rank": "10"}, owners="x y")
+    maps.create("b", {"tier": "db", "rank": "09"}, owners="y")
     maps.create("c", owners="")
     indexes = {"owner": lambda obj: obj.get("data", {}).get("owners", "").split()}
     cache = cluster.informer("cm", indexes=indexes)
@@ -118,6 +125,8 @@ def test_lookups_follow_changes(cluster, maps):
         "tier in (web,db)",
         "x==y",
         "env=",
+        "rank>9",
+        "rank<10,tier",
     ):
         listed = cluster.list("cm", namespace=maps.namespace, labels=selector)
         assert found(labels=selector) == "".join(obj["metadata"]["name"] for obj in listed)
@@ -281,12 +290,13 @@ def test_a_secret_never_reaches_a_log_or_a_traceback(cluster, secrets, caplog):
     secrets.update("a", password=password)
     secrets.create("b")
     wait_until(lambda: len(kept) == 2)
-    assert kept[secrets.key("a")] == 0
+    assert secrets.key("a") in str(kept.error)
     inform(on_change=lambda key, old, new: fussy(new)).wait_handled(10)
     with pytest.raises(kube.KeepError, match=secrets.key("a")) as raised:
         inform(indexes={"number": fussy}).wait_synced(10)
     wait_until(lambda: caplog.text.count("ValueError") == 3)
     assert password not in caplog.text + "".join(traceback.format_exception(raised.value))
+    assert password not in str(kept.error)
 
 
 def test_a_type_that_does_not_fit_fails_the_first_list(cluster, maps):
@@ -330,8 +340,9 @@ def test_leaving_the_block_stops_it_promptly(script, state):
     with script.cluster.informer("things", on_change=print) as cache:
         wait_until(lambda: len(script.asked) == requests)
         time.sleep(0.1)
-    assert not [thread for thread in threading.enumerate() if thread.name.startswith("things")]
-    assert cache.error is None
+    wait_until(lambda: not [t for t in threading.enumerate() if t.name.startswith("things")], 1)
+    assert "was closed" in str(cache.error)
+    assert not cache.synced
     if state != "watching":
         with pytest.raises(sp.Error, match="closed before it synced"):
             len(cache)
@@ -347,52 +358,146 @@ def test_closing_does_not_wait_for_a_stuck_handler(script):
     assert len(calls) == 1
 
 
-def test_informers_by_pattern(cluster, server, namespace):
-    Collection(server, namespace, "Server", "sql.azure.com").create("db")
+def test_an_object_that_stops_fitting_is_named_and_not_deleted(cluster, maps):
+    for name in "ab":
+        maps.create(name, {"tier": "web"}, n="1")
+    number = lambda obj: int(obj["data"]["n"])  # noqa: E731
+    ways = [{"keep": number}, {"indexes": {"n": number}}, {"keep": Digits}, {"type": Digits}]
+    journals = [Journal() for _ in ways]
+    caches = [
+        cluster.informer("cm", namespace=maps.namespace, on_change=journal, **way)
+        for way, journal in zip(ways, journals, strict=True)
+    ]
+    for cache in caches:
+        cache.wait_handled(10)
+    maps.update("a", n="many")
+    maps.create("c", n="none")
+    for cache in caches:
+        wait_until(lambda: maps.key("c") in str(cache.error))  # noqa: B023
+        assert isinstance(cache.error, kube.KeepError)
+        assert maps.key("a") in str(cache.error)
+        with pytest.raises(kube.KeepError, match=maps.key("a")):
+            cache.get(maps.key("a"))
+        assert (maps.key("a") in cache, len(cache), len(list(cache))) == (True, 3, 3)
+        for found in (cache.lookup(), cache.lookup(labels="tier"), cache.lookup(labels="!x")):
+            assert list(found) == [maps.key("b")]
+    maps.update("a", n="2")
+    maps.delete("c")
+    for cache, journal in zip(caches, journals, strict=True):
+        assert journal.wait_for(3) == [("add", "a"), ("add", "b"), ("update", "a")]
+        wait_until(lambda: cache.error is None)  # noqa: B023
+        assert cache == journal.state
+        assert len(cache.lookup(labels="tier")) == 2
+
+
+def test_exit_in_keep_is_a_failure_like_any_other(cluster, maps):
+    cache = cluster.informer("cm", namespace=maps.namespace, keep=lambda obj: sys.exit("done"))
+    cache.wait_synced(10)
+    maps.create("a")
+    assert "SystemExit: done" in str(wait_until(lambda: cache.error))
+
+
+def test_a_keep_that_hangs_is_not_healthy(server, proxy, maps):
+    go_on = threading.Event()
+    with through(proxy, server, timeout=1) as cluster:
+        cache = cluster.informer("cm", namespace=maps.namespace, keep=lambda obj: go_on.wait())
+        cache.wait_synced(10)
+        maps.create("a")
+        wait_until(lambda: "has run for over 1 s" in str(cache.error))
+        go_on.set()
+        wait_until(lambda: cache.error is None)
+
+
+def test_a_validation_error_in_keep_does_not_quote_a_secret(cluster, secrets, caplog):
+    secrets.create("a", config=encoded('{"mode":"hunter2"}'))
+
+    def keep(obj):
+        return sp.first(base64.b64decode(obj["data"]["config"]), "$.mode", type=Literal["safe"])
+
+    with pytest.raises(kube.KeepError, match="ValidationError") as raised:
+        cluster.informer("secrets", namespace=secrets.namespace, keep=keep).wait_synced(10)
+    assert "hunter2" not in caplog.text + "".join(traceback.format_exception(raised.value))
+
+
+async def never_runs(*arguments):
+    pass
+
+
+def generator(*arguments):
+    yield
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"on_change": never_runs}, "needs an event loop"),
+        ({"on_change": partial(never_runs, 1)}, "needs an event loop"),
+        ({"on_change": generator}, "its body would never run"),
+        ({"keep": never_runs}, "keep must be an ordinary function"),
+        ({"indexes": {"x": never_runs}}, "the index 'x' must be an ordinary function"),
+        ({"keep": kube.digest, "type": Texts}, "does not go with type="),
+    ],
+)
+@pytest.mark.parametrize("start", ["informer", "informers"])
+def test_what_could_never_run_is_refused_at_the_call(cluster, start, options, message):
+    with pytest.raises(TypeError, match=message):
+        getattr(cluster, start)("cm", **options)
+
+
+def test_a_coroutine_that_a_handler_returns_is_run(cluster, maps):
+    maps.create("a")
     seen = []
-    with cluster.informers(
-        "*.AZURE.com/*; example.org/W?dget;ConfigMap",
-        namespace=namespace,
-        keep=kube.digest,
-        on_change=lambda kind, key, old, new: seen.append((kind, new.name)),
-    ) as caches:
-        caches.wait_synced(30)
-        assert {kind: len(cache) for kind, cache in caches.items()} == {
-            "cache.azure.com/Rule": 0,
-            "cache.azure.com/Server": 0,
-            "sql.azure.com/Server": 1,
-            "example.org/Widget": 0,
-            "ConfigMap": 0,
-        }
-        assert caches["Widget"] is caches["example.org/Widget"]
-        with pytest.raises(KeyError, match=r"could be .*azure\.com/Server or "):
-            caches["Server"]
-        assert wait_until(lambda: seen) == [("sql.azure.com/Server", "db")]
-    with pytest.raises(kube.UnknownResource, match=r"no kind .* matches 'example\.org/widgets'"):
-        cluster.informers("core/Pod;example.org/widgets")
+
+    async def note(key):
+        seen.append(key)
+
+    cache = cluster.informer("cm", namespace=maps.namespace, on_change=lambda key, *_: note(key))
+    cache.wait_handled(10)
+    assert seen == [maps.key("a")]
 
 
-@pytest.mark.filterwarnings("error")
-def test_a_lone_star_is_every_kind_that_can_be_watched(cluster):
-    with cluster.informers("*", keep=kube.metadata) as caches:
-        caches.wait_synced(60)
-        assert {"Pod", "apps/Deployment", "example.org/Region"} <= caches.keys()
-        assert "Binding" not in caches
+def test_keep_gets_the_type(cluster, maps):
+    maps.create("a", text="x")
+    cache = cluster.informer("cm", namespace=maps.namespace, type=Texts, keep=lambda t: t.data)
+    assert cache == {maps.key("a"): {"text": "x"}}
 
 
-def test_only_so_many_list_at_once(script):
-    listing, crowds = set(), []
+def test_stats(server, proxy, proxied, maps):
+    go_on, began = threading.Event(), time.time()
+    cache = proxied.informer("cm", namespace=maps.namespace, on_change=lambda *_: go_on.wait())
+    cache.wait_synced(10)
+    maps.fill(3)
+    wait_until(lambda: cache.stats[:4] == (3, 0, 0, 2))
+    assert began < cache.stats.last_contact <= time.time()
+    go_on.set()
+    with proxy.outage():
+        server.compact()
+    wait_until(lambda: cache.stats.relists == 1)
+    assert (cache.stats.errors > 0, cache.stats.backlog) == (True, 0)
 
-    def answer(handler):
-        if "watch" in handler.path:
-            return script.released.wait()
-        listing.add(handler)
-        crowds.append(len(listing))
-        time.sleep(0.1)
-        listing.remove(handler)
-        return handler.reply(200, page())
 
-    kinds = {f"k{i}s": f"K{i}" for i in range(12)}
-    script.http.routes |= discovery(**kinds) | {f"/api/v1/{plural}": answer for plural in kinds}
-    script.cluster.informers("K*", max_lists=3).wait_synced(30)
-    assert (len(crowds), max(crowds)) == (12, 3)
+def test_an_outage_costs_the_handler_no_version(proxy, proxied, objects):
+    objects.create("a", text="<é>")
+    journal = Journal()
+    cache = proxied.informer(objects.resource, namespace=objects.namespace, on_change=journal)
+    cache.wait_synced(10)
+    objects.create("b", text="<é>")
+    journal.wait_for(2)
+    with proxy.outage():
+        wait_until(lambda: cache.stats.errors > 2)
+        objects.update("a", text="1")
+        objects.update("a", text="2")
+    assert journal.wait_for(4)[2:] == [("update", "a")] * 2
+    assert (cache.stats.relists, cache.error) == (0, None)
+
+
+def test_a_dead_connection_is_noticed_even_if_history_is_lost(server, proxy, proxied, maps):
+    maps.create("a")
+    cache = proxied.informer("cm", namespace=maps.namespace)
+    cache.wait_synced(10)
+    maps.create("b")
+    wait_until(lambda: len(cache) == 2)
+    proxy.stall()
+    maps.delete("a")
+    server.compact()
+    wait_until(lambda: list(cache) == [maps.key("b")])

@@ -12,7 +12,7 @@ import streamparse as sp
 from streamparse import kube
 from tests.kube.objects import Collection, encoded, noise
 from tests.servers.apiserver import ApiServer
-from tests.servers.scripted_api import bulky, cut, page, status, thing
+from tests.servers.scripted_api import TOO_LARGE, bulky, cut, page, status, thing
 
 
 @dataclass
@@ -228,3 +228,78 @@ def test_a_failing_server_is_given_up_on(script, waits):
     with pytest.raises(kube.ApiError, match=r"^cannot list things: Bad Gateway \(HTTP 502\)$"):
         list(script.cluster.list("things"))
     assert len(waits) == 3
+
+
+def test_a_page_from_a_server_that_lags_is_asked_for_again(script):
+    a, b = thing("a", 1), thing("b", 1)
+    script.answers = [page(a, **{"continue": "more"}), status(504, **TOO_LARGE), page(b)]
+    assert list(script.cluster.list("things")) == [a, b]
+
+
+def test_on_error_goes_on_past_a_misfit(cluster, maps):
+    maps.create("a")
+    maps.create("b", text="x")
+    Texts, errors = msgspec.defstruct("Texts", [("data", dict[str, str])]), []
+    listed = cluster.list("cm", namespace=maps.namespace, type=Texts, on_error=errors.append)
+    assert list(listed) == [Texts({"text": "x"})]
+    assert [json.loads(error.data)["metadata"]["name"] for error in errors] == ["a"]
+
+
+def test_the_selector_of_a_deployment(cluster, maps):
+    from kubernetes.client import V1LabelSelector, V1LabelSelectorRequirement
+
+    maps.create("a", {"app": "web", "env": "prod"})
+    maps.create("b", {"app": "web", "env": "test"})
+    maps.create("c", {"app": "web", "env": "prod", "canary": ""})
+    terms = [
+        {"key": "env", "operator": "In", "values": ["prod", "staging"]},
+        {"key": "canary", "operator": "DoesNotExist"},
+    ]
+    models = [V1LabelSelectorRequirement(**term) for term in terms]
+    cache = cluster.informer("cm", namespace=maps.namespace)
+    for selector in (
+        {"matchLabels": {"app": "web"}, "matchExpressions": terms},
+        V1LabelSelector(match_labels={"app": "web"}, match_expressions=models),
+    ):
+        assert names(cluster.list("cm", namespace=maps.namespace, labels=selector)) == ["a"]
+        assert names(cache.lookup(labels=selector).values()) == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "advice"),
+    [
+        ({"namespace": "*"}, ValueError, "leave namespace out for all"),
+        ({"namespace": "a,b"}, ValueError, "give one name"),
+        ({"namespace": ["a", "b"]}, TypeError, "make one call for each"),
+        ({"labels": ["a=b"]}, TypeError, "such as 'tier=web"),
+        ({"labels": {"tier": ["a", "b"]}}, TypeError, r"write labels='tier in \(a,b\)'"),
+        ({"labels": {"matchExpressions": [{"key": "a", "operator": "In"}]}}, ValueError, "values"),
+    ],
+)
+def test_a_choice_that_cannot_work_says_what_to_write(cluster, options, error, advice):
+    with pytest.raises(error, match=advice):
+        cluster.list("cm", **options)
+    with pytest.raises(error, match=advice):
+        cluster.informer("cm").lookup(**options)
+
+
+def test_the_metadata_of_a_secret_holds_no_copy_of_it(cluster, secrets):
+    copies = ("kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original")
+    annotations = dict.fromkeys(copies, "hunter2") | {"note": "n"}
+    query = {"namespace": secrets.namespace, "metadata_only": True}
+    events = cluster.watch("secrets", existing=False, **query)
+    secrets.create("a", None, annotations, password=encoded("hunter2"))
+    (listed,) = cluster.list("secrets", **query)
+    for obj in (listed, next(events).object, cluster.get("secrets", "a", **query)):
+        assert obj["metadata"]["annotations"] == {"note": "n"}
+
+
+def test_raw_is_a_source(cluster, server):
+    assert sp.first(cluster.raw("/version"), "$") == server.get("/version")
+    paths = sp.items(cluster.raw("/openapi/v2"), "$.paths['/api/v1/pods'].get.operationId")
+    assert list(paths) == ["listCoreV1PodForAllNamespaces"]
+    assert len(list(sp.items(cluster.raw("/api/v1/namespaces?limit=2"), "$.items[*]"))) == 2
+    with pytest.raises(kube.NotFound, match="cannot get /nowhere"):
+        sp.first(cluster.raw("/nowhere"), "$")
+    with pytest.raises(ValueError, match="begins with /"):
+        cluster.raw("version")

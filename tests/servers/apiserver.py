@@ -10,11 +10,15 @@ Clients get `server.kubeconfig` explicitly, so that they can never reach a devel
 
 import json
 import os
+import re
 import secrets
+import shutil
 import socket
 import subprocess
 import threading
 import time
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -22,6 +26,7 @@ import requests
 
 INSTALL = "micromamba create -y -p .tools/k8s -c conda-forge kubernetes-server=1.34 etcd"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+_GROUPS = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,*/*"}
 
 
 def binaries():
@@ -30,6 +35,13 @@ def binaries():
     if not all((folder / name).exists() for name in ("etcd", "etcdctl", "kube-apiserver")):
         pytest.skip(f"needs etcd and kube-apiserver: set K8S_BIN, or run `{INSTALL}`")
     return folder.resolve()
+
+
+@cache
+def minor_version():
+    """Such as 34, for Kubernetes 1.34."""
+    said = subprocess.check_output([binaries() / "kube-apiserver", "--version"], text=True)
+    return int(re.search(r"v1\.(\d+)", said)[1])
 
 
 def wait_until(condition, timeout=30):
@@ -49,7 +61,8 @@ class ApiServer:
         self.binaries = binaries()
         self.folder = Path(folder).resolve()
         # The etcd on conda-forge lacks a feature that WatchList needs. A later flag overrides this.
-        self.flags = ("--feature-gates=WatchList=false", *flags)
+        gates = ["--feature-gates=WatchList=false"] if minor_version() >= 27 else []
+        self.flags = (*gates, *flags)
         self.ca = self.folder / "ca.crt"
         self.kubeconfig = self.folder / "kubeconfig"
         self.processes = {}
@@ -86,6 +99,26 @@ class ApiServer:
         self._kill("kube-apiserver")
         self._start_apiserver()
 
+    def back_up(self):
+        self._etcdctl("snapshot", "save", "backup.db")
+
+    def restore(self):
+        """Put etcd back to the last backup, as Kubernetes' manual says to."""
+        self._kill("kube-apiserver")
+        self._kill("etcd")
+        shutil.rmtree(self.folder / "etcd-data")
+        peer = f"http://127.0.0.1:{self.peer_port}"
+        cluster = [f"--initial-cluster=test={peer}", f"--initial-advertise-peer-urls={peer}"]
+        self._etcdctl(
+            "snapshot", "restore", "backup.db", "--name=test", "--data-dir=etcd-data", *cluster
+        )
+        self._start_etcd()
+        self._start_apiserver()
+
+    def version(self):
+        """etcd's latest revision."""
+        return int(self.get("/api/v1/namespaces", limit=1)["metadata"]["resourceVersion"])
+
     def request(self, method, path, body=None, **options):
         """Make a request as the administrator, from any thread. Raises unless it succeeds."""
         if not hasattr(self._local, "session"):
@@ -116,25 +149,57 @@ class ApiServer:
         """Create CustomResourceDefinitions, and wait until discovery lists them all."""
         for crd in crds:
             self.create(CRDS, crd)
-        accept = {"Accept": "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList"}
+        for crd in crds:
+            self._wait_served(crd["spec"])
 
-        def discovered():
-            return {crd["metadata"]["name"] for crd in crds} <= {
-                f"{resource['resource']}.{group['metadata']['name']}"
-                for group in self.request("GET", "/apis", headers=accept).json()["items"]
-                for version in group["versions"]
-                for resource in version.get("resources", ())
-            }
+    def serve_only(self, name, version):
+        """Move a CRD to `version`, and stop serving its others."""
+        versions = self.get(f"{CRDS}/{name}")["spec"]["versions"]
+        new = versions[0] | {"name": version, "served": True, "storage": True}
+        old = [v | {"served": False, "storage": False} for v in versions if v["name"] != version]
+        self._wait_served(self.patch(f"{CRDS}/{name}", {"spec": {"versions": [new, *old]}})["spec"])
 
-        wait_until(discovered, timeout=60)
+    @contextmanager
+    def group_down(self, group):
+        """An aggregated API whose server is missing."""
+        path = "/apis/apiregistration.k8s.io/v1/apiservices"
+        spec = {"group": group, "version": "v1", "groupPriorityMinimum": 100, "versionPriority": 1}
+        spec |= {"service": {"namespace": "default", "name": "no-such-service"}}
+        self.create(path, {"metadata": {"name": f"v1.{group}"}, "spec": spec})
+        try:
+            wait_until(lambda: self.get(f"{path}/v1.{group}")["status"].get("conditions"))
+            wait_until(lambda: f'"{group}"' in self.request("GET", "/apis", headers=_GROUPS).text)
+            yield
+        finally:
+            self.delete(f"{path}/v1.{group}")
+            wait_until(
+                lambda: f'"{group}"' not in self.request("GET", "/apis", headers=_GROUPS).text
+            )
+
+    def _wait_served(self, spec):
+        wanted = {version["name"] for version in spec["versions"] if version["served"]}
+        wait_until(lambda: self._versions(spec["group"], spec["names"]["plural"]) == wanted, 60)
+
+    def _versions(self, group, plural):
+        """The versions in which discovery lists a resource."""
+        index = self.request("GET", "/apis", headers=_GROUPS).json()
+        if "items" in index:
+            mine = [g["versions"] for g in index["items"] if g["metadata"]["name"] == group]
+            listed = {v["version"]: v.get("resources", ()) for each in mine for v in each}
+            return {v for v in listed if any(r["resource"] == plural for r in listed[v])}
+        versions = [v for g in index["groups"] if g["name"] == group for v in g["versions"]]
+        try:
+            listed = {v["version"]: self.get(f"/apis/{v['groupVersion']}") for v in versions}
+        except requests.HTTPError:
+            return set()
+        return {v for v in listed if any(r["name"] == plural for r in listed[v]["resources"])}
 
     def compact(self):
         """Forget all history. With `--watch-cache=false`, older watches and tokens then get 410."""
         marker = {"metadata": {"generateName": "compaction-"}}
         for _ in range(2):
             latest = self.create("/api/v1/namespaces/kube-public/configmaps", marker)
-        endpoint, revision = f"127.0.0.1:{self.etcd_port}", latest["metadata"]["resourceVersion"]
-        self._run(self.binaries / "etcdctl", "--endpoints", endpoint, "compact", revision)
+        self._etcdctl("compact", latest["metadata"]["resourceVersion"])
 
     def write_kubeconfig(self, path, *, user=None, namespace="default", **cluster):
         """Write a kubeconfig for this server, as the administrator unless `user` is given.
@@ -239,6 +304,9 @@ class ApiServer:
         process = self.processes.pop(name)
         process.kill()
         process.wait()
+
+    def _etcdctl(self, *arguments):
+        self._run(self.binaries / "etcdctl", f"--endpoints=127.0.0.1:{self.etcd_port}", *arguments)
 
     def _run(self, *command):
         environment = {"PATH": os.environ["PATH"]}

@@ -1,4 +1,7 @@
-"""A loopback API server that gives prepared answers, for faults that a real one shows rarely."""
+"""A loopback API server that gives prepared answers, for faults that a real one shows rarely.
+
+tests/kube/test_scripted_answers.py holds these answers against the real server's.
+"""
 
 import json
 import threading
@@ -26,8 +29,21 @@ def page(*items, version=1, **metadata):
     return json.dumps({"metadata": metadata, "items": items}).encode()
 
 
-def status(code, headers=None, message="no"):
-    body = json.dumps({"kind": "Status", "code": code, "message": message}).encode()
+def failure(code, message="no", **details):
+    said = {"kind": "Status", "code": code, "message": message}
+    return said | {"details": details} if details else said
+
+
+def bookmark(version):
+    return line("BOOKMARK", {"metadata": {"resourceVersion": str(version)}})
+
+
+GONE = line("ERROR", failure(410))
+TOO_LARGE = {"causes": [{"reason": "ResourceVersionTooLarge"}]}
+
+
+def status(code, headers=None, message="no", **details):
+    body = json.dumps(failure(code, message, **details)).encode()
     return lambda handler: handler.reply(code, body, headers)
 
 
@@ -49,18 +65,28 @@ def discovery(**kinds):
 
 
 class Script:
-    """Serves `things`. Each request takes the next of `answers`; with none left, it hangs."""
+    """Serves `things`. Each request takes the next of `answers`; with none left, it hangs.
+
+    A client that only checks whether the server has reached its version takes one of `checks`, or
+    is told that it has.
+    """
 
     def __init__(self, http):
         self.http = http
         self.answers = []
+        self.checks = []
         self.asked = []
         self.released = threading.Event()
         http.routes |= discovery(things="Thing") | {"/api/v1/things": self.answer}
         self.cluster = kube.Cluster.from_url(http.url(), timeout=20)
 
     def answer(self, handler):
-        self.asked.append(dict(parse_qsl(urlsplit(handler.path).query)))
+        asked = dict(parse_qsl(urlsplit(handler.path).query))
+        if asked.get("resourceVersionMatch") == "NotOlderThan":
+            reached = page(version=asked["resourceVersion"])
+            self.checks.pop(0)(handler) if self.checks else handler.reply(200, reached)
+            return
+        self.asked.append(asked)
         if not self.answers:
             self.released.wait()
         elif callable(answer := self.answers.pop(0)):

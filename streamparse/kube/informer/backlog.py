@@ -34,8 +34,6 @@ class Backlog:
 
     def put(self, key: str, old: Entry | None, new: Entry | None) -> None:
         waiting = self._latest.get(key)
-        if waiting and old is new:
-            return  # A resync has nothing to add to a change that is still to be seen.
         if waiting and self._weight > EXACT_BYTES:
             waiting.new = new
             if waiting.old is None and new is None:

@@ -1,114 +1,159 @@
 """What an informer's threads share: the objects, whether they are complete, and their changes."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import streamparse as sp
-from streamparse.kube.discovery import Resource
+from streamparse._support.extras import needs_extra
 from streamparse.kube.errors import KeepError
-from streamparse.kube.informer.dispatcher import Dispatcher, Handler
-from streamparse.kube.informer.keep import Kept, Whole
+from streamparse.kube.informer.backlog import Change
+from streamparse.kube.informer.keep import keeper_for
 from streamparse.kube.informer.store import Entry, Field, Store
+from streamparse.kube.informer.subscription import Subscription
 from streamparse.kube.log import describe, log
 from streamparse.kube.objects import Identity, identify
+from streamparse.kube.query import Query
 
 Indexes: TypeAlias = Mapping[str, Callable[[Any], Any]]
+_Terms: TypeAlias = set[tuple[Field, Hashable]]
 
 
 class Cache:
     """One thread writes. Readers of `store` hold `lock`, which also signals a change of state."""
 
     def __init__(
-        self,
-        resource: Resource,
-        keep: Any,
-        indexes: Indexes,
-        handler: Handler | None,
-        resync: float | None,
+        self, query: Query, keep: Any, type: Any, indexes: Indexes, resync: float | None
     ) -> None:
+        with needs_extra("kube"):
+            from isal.isal_zlib import crc32
+
         self.lock = threading.Condition()
         self.store = Store()
         self.indexes = dict(indexes)
         self.has_synced = False
         self.synced = False
-        self._resource = resource
-        self._keeper = Whole() if keep is None else Kept(keep, resource)
+        self.ended: Exception | None = None
+        """Why nothing will change any more."""
+        self.is_closed = False
+        self.misfits_seen = 0
+        self.busy_since: float | None = None
+        """When the user's code was given the object that it has now."""
+        self.subscriptions: list[Subscription] = []
+        """Replaced and never changed, since a finalizer may unsubscribe at any time."""
+        self._query = query
+        self._resync = resync
+        self._checksum = crc32
+        self._keeper = keeper_for(keep, type, query)
+        self._needs_object = keep is not None or type is not Any or bool(indexes)
         self.unpack: Callable[[Any], Any] = self._keeper.unpack
-        self.dispatcher = (
-            Dispatcher(handler, resource, self.unpack, resync, self._replay) if handler else None
-        )
 
-    def begin_list(self) -> set[str]:
-        """Returns the keys that are held now."""
+    def subscribe(self, wake: Callable[[], None]) -> Subscription:
+        """`wake` is called, with the lock held, when there may be something new to take."""
+        subscription = Subscription(self.store, self._resync, wake)
         with self.lock:
-            self.synced = False
-            return set(self.store.entries)
+            self.subscriptions = [*self.subscriptions, subscription]
+            if self.has_synced:
+                subscription.begin()
+        return subscription
 
-    def end_list(self) -> None:
+    def unsubscribe(self, subscription: Subscription) -> None:
         with self.lock:
-            if self.dispatcher and not self.has_synced:
-                for key, entry in self.store.entries.items():
-                    self.dispatcher.put(key, None, entry)
-            self.synced = self.has_synced = True
+            self.subscriptions = [each for each in self.subscriptions if each is not subscription]
+
+    def values_of(self, change: Change) -> tuple[str, Any, Any]:
+        """What a handler is given."""
+        old, new = change.old, change.new
+        return change.key, old and self.unpack(old.stored), new and self.unpack(new.stored)
+
+    def set_synced(self, synced: bool) -> None:
+        with self.lock:
+            if synced and not self.has_synced:
+                self.has_synced = True
+                for subscription in self.subscriptions:
+                    subscription.begin()
+            self.synced = synced
+            self.lock.notify_all()
+
+    def end(self, reason: Exception, *, closed: bool) -> None:
+        with self.lock:
+            if not self.ended:
+                self.ended, self.is_closed = reason, closed
+            for subscription in self.subscriptions:
+                subscription.wake()
             self.lock.notify_all()
 
     def put(self, data: bytes) -> str:
         """Take in one object's JSON, and return its key."""
-        identity = identify(data)
-        key = identity.key
+        identity, checksum = identify(data), self._checksum(data)
+        key, version = identity.key, (identity.uid, identity.resource_version)
         old = self.store.entries.get(key)
-        if old and (old.uid, old.resource_version) == (identity.uid, identity.resource_version):
+        # After etcd is restored, or a CRD converts, the same version can have other content.
+        same_version = old and (old.uid, old.resource_version) == version
+        if same_version and old and old.checksum == checksum and key not in self.store.misfits:
             return key
-        try:
-            stored, terms = self._reduce(identity, data)
-        except KeepError as error:
-            if not self.has_synced:
-                raise
-            # To drop the object would tell the handler that it was deleted.
-            log.error("%s\nThe cache keeps what it had for this object.", error)
+        self.busy_since = time.monotonic()
+        reduced = self._reduce(identity, data)
+        self.busy_since = None
+        if isinstance(reduced, str):
+            self._hide(key, reduced)
             return key
+        stored, terms = reduced
         if stored is None:
             self.remove(key)
             return key
-        new = Entry(identity.uid, identity.resource_version, len(data), stored)
+        new = Entry(*version, len(data), checksum, stored)
+        is_news = not (same_version and old and self._are_equal(old, new))
         with self.lock:
             self.store.put(key, new, terms)
-            self._announce(key, old, new)
+            if is_news:
+                self._announce(key, old, new)
         return key
 
     def remove(self, key: str) -> None:
         with self.lock:
-            if old := self.store.entries.get(key):
-                self.store.remove(key)
+            old = self.store.entries.get(key)
+            self.store.remove(key)
+            if old:
                 self._announce(key, old, None)
 
-    def _reduce(self, identity: Identity, data: bytes) -> tuple[Any, set[tuple[Field, Hashable]]]:
-        """What to store, and the values to index it by. This runs the user's code."""
-        terms: set[tuple[Field, Hashable]] = {(("namespace", ""), identity.namespace)}
+    def _hide(self, key: str, reason: str) -> None:
+        if not self.has_synced:
+            raise KeepError(reason)
+        if self.store.misfits.get(key) != reason:
+            log.error("%s\nThis object cannot be read until it fits again.", reason)
+        with self.lock:
+            self.misfits_seen += 1
+            self.store.hide(key, reason)
+
+    def _reduce(self, identity: Identity, data: bytes) -> tuple[Any, _Terms] | str:
+        """What to store and the values to index it by, or why not. This runs the user's code."""
+        terms: _Terms = {(("namespace", ""), identity.namespace)}
         terms.update([(("label", name), value) for name, value in (identity.labels or {}).items()])
         try:
-            stored = self._keeper.pack(data)
-            if self.indexes and stored is not None:
-                kept = self.unpack(stored)
-                for name, index in self.indexes.items():
-                    found = index(kept)
-                    values = found if isinstance(found, list | set | Iterator) else [found]
-                    terms.update([(("index", name), v) for v in values if v is not None])
+            try:
+                obj = self._keeper.decode(data) if self._needs_object else None
+            except sp.ValidationError as error:  # Only this one is known not to quote a Secret.
+                return error.reason
+            stored, kept = self._keeper.pack(obj, data)
+            for name, index in self.indexes.items() if stored is not None else ():
+                found = index(kept)
+                values = found if isinstance(found, list | set | Iterator) else [found]
+                terms.update([(("index", name), v) for v in values if v is not None])
             return stored, terms
-        except sp.ValidationError as error:
-            message = str(error)
-        except Exception as error:
-            failure = describe(error, self._resource)
-            message = f"keep or an index failed on {self._resource.kind} {identity.key}:\n{failure}"
-        # Raised out here, it has no context through which a traceback would print the original.
-        raise KeepError(message)
+        except BaseException as error:  # Even `sys.exit` would end only this thread, unnoticed.
+            resource = self._query.resource
+            failure = describe(error, resource)
+            return f"keep or an index failed on {resource.kind} {identity.key}:\n{failure}"
+
+    def _are_equal(self, old: Entry, new: Entry) -> bool:
+        with suppress(Exception):  # Some values, such as arrays, have no plain `==`.
+            return bool(self.unpack(old.stored) == self.unpack(new.stored))
+        return False
 
     def _announce(self, key: str, old: Entry | None, new: Entry | None) -> None:
-        if self.dispatcher and self.has_synced:
-            self.dispatcher.put(key, old, new)
-
-    def _replay(self) -> None:
-        with self.lock:
-            for key, entry in self.store.entries.items():
-                self._announce(key, entry, entry)
+        if self.has_synced:
+            for subscription in self.subscriptions:
+                subscription.put(key, old, new)

@@ -7,13 +7,12 @@ from typing import Any, get_origin
 
 import msgspec
 
+import streamparse as sp
 from streamparse._support.extras import needs_extra
-from streamparse.kube.discovery import Resource
-from streamparse.kube.objects import decoder
+from streamparse._support.models import is_type_adapter
+from streamparse.kube.objects import NOT_CONTENT, Decoder, require_plain_function, without_copies
+from streamparse.kube.query import Query
 
-# `kubectl apply` copies the whole manifest into this annotation, a Secret's values included.
-_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
-_NOT_CONTENT = ("apiVersion", "kind", "metadata")
 _LONGEST_DICTIONARY = 32 * 1024
 
 
@@ -30,7 +29,7 @@ class Digest(msgspec.Struct, frozen=True, gc=False):
 
 def digest(obj: dict[str, Any]) -> Digest:
     """An object's identity and labels, and a hash that changes when its content does."""
-    content = {name: value for name, value in obj.items() if name not in _NOT_CONTENT}
+    content = {name: value for name, value in obj.items() if name not in NOT_CONTENT}
     meta = obj["metadata"]
     return Digest(
         name=meta["name"],
@@ -44,21 +43,36 @@ def digest(obj: dict[str, Any]) -> Digest:
 
 def metadata(obj: dict[str, Any]) -> dict[str, Any]:
     """An object's metadata, less `managedFields` and the copy that `kubectl apply` leaves in it."""
-    meta = {name: value for name, value in obj["metadata"].items() if name != "managedFields"}
-    if _LAST_APPLIED in (annotations := meta.get("annotations") or {}):
-        meta["annotations"] = {k: v for k, v in annotations.items() if k != _LAST_APPLIED}
-    return meta
+    return without_copies({k: v for k, v in obj["metadata"].items() if k != "managedFields"})
+
+
+def keeper_for(keep: Any, type: Any, query: Query) -> "Kept | Whole":
+    if keep is None:
+        return Whole(type, query)
+    if _is_type(keep) or keep in (digest, metadata):
+        if type is not Any:
+            raise TypeError(f"keep={keep!r} does not go with type=; give only one of them")
+    elif not callable(keep):
+        raise TypeError(f"keep must be a type or a function, such as kube.digest, not {keep!r}")
+    return Kept(keep, None, query) if _is_type(keep) else Kept(type, keep, query)
+
+
+def _is_type(keep: Any) -> bool:
+    return isinstance(keep, type) or get_origin(keep) is not None or is_type_adapter(keep)
 
 
 class Kept:
-    """Stores what a type or a function makes of each object."""
+    """Stores each object as `type`, or what `function` makes of that."""
 
-    def __init__(self, keep: Any, resource: Resource) -> None:
-        is_type = isinstance(keep, type) or get_origin(keep) is not None
-        if not (is_type or callable(keep)):
-            raise TypeError(f"keep must be a type or a function, such as kube.digest, not {keep!r}")
-        decode = decoder(keep if is_type else Any, resource)
-        self.pack: Callable[[bytes], Any] = decode if is_type else lambda data: keep(decode(data))
+    def __init__(self, type: Any, function: Callable[[Any], Any] | None, query: Query) -> None:
+        require_plain_function("keep", function)
+        self.decode = Decoder(type, query).decode
+        self._function = function
+
+    def pack(self, obj: Any, data: bytes) -> tuple[Any, Any]:
+        """What to store and what a reader gets, from what `decode` made of `data`."""
+        kept = self._function(obj) if self._function else obj
+        return kept, kept
 
     def unpack(self, stored: Any) -> Any:
         return stored
@@ -71,20 +85,22 @@ class Whole:
     Pod four times smaller than compressing it alone does.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, type: Any, query: Query) -> None:
         with needs_extra("kube"):
             if sys.version_info >= (3, 14):
                 from compression import zstd
             else:
                 from backports import zstd
+        self.decode = Decoder(type, query).decode
+        self._type = type
         self._zstd = zstd
         self._dictionary: Any = None
 
-    def pack(self, data: bytes) -> bytes:
+    def pack(self, obj: Any, data: bytes) -> tuple[bytes, Any]:
         if self._dictionary is None:
             sample = self._zstd.ZstdDict(data[:_LONGEST_DICTIONARY], is_raw=True)
             self._dictionary = sample.as_digested_dict
-        return self._zstd.compress(data, level=1, zstd_dict=self._dictionary)
+        return self._zstd.compress(data, level=1, zstd_dict=self._dictionary), obj
 
     def unpack(self, stored: bytes) -> Any:
-        return msgspec.json.decode(self._zstd.decompress(stored, zstd_dict=self._dictionary))
+        return sp.loads(self._zstd.decompress(stored, zstd_dict=self._dictionary), self._type)

@@ -12,16 +12,20 @@ Field: TypeAlias = tuple[str, str]
 
 
 class Entry(msgspec.Struct, gc=False):
-    """One version of one object. `size` is the length of its JSON."""
+    """One version of one object. `size` and `checksum` are those of its JSON."""
 
     uid: str
     resource_version: str
     size: int
+    checksum: int
     stored: Any
 
 
 class Condition(NamedTuple):
-    """`field` has one of `values`, or any value if that is None. Or, `negated`, not so."""
+    """`field` has one of `values`, or any value if that is None. Or, `negated`, not so.
+
+    A range stands for the strings that spell a number in it.
+    """
 
     field: Field
     values: Iterable[Hashable] | None
@@ -39,29 +43,45 @@ class _Group(set[str]):
 class Store:
     def __init__(self) -> None:
         self.entries: dict[str, Entry] = {}
+        self.misfits: dict[str, str] = {}
+        """Why each of these objects cannot be kept. Its last good entry stays, for handlers."""
         self._groups: dict[Field, dict[Hashable, _Group]] = {}
         self._memberships: dict[str, tuple[_Group, ...]] = {}
+
+    def hide(self, key: str, reason: str) -> None:
+        """Keep the key, but no value that can be read or found."""
+        self._unindex(key)
+        self.misfits[key] = reason
+
+    def keys(self) -> list[str]:
+        return [*self.entries, *(key for key in self.misfits if key not in self.entries)]
 
     def put(self, key: str, entry: Entry, terms: Iterable[tuple[Field, Hashable]]) -> None:
         """`terms` must not repeat."""
         self._unindex(key)
+        self.misfits.pop(key, None)
         self.entries[key] = entry
         self._memberships[key] = tuple([self._join(key, field, value) for field, value in terms])
 
     def remove(self, key: str) -> None:
         self._unindex(key)
-        del self.entries[key]
+        self.misfits.pop(key, None)
+        self.entries.pop(key, None)
 
     def find(self, conditions: Iterable[Condition]) -> dict[str, Entry]:
         wanted: list[set[str]] = []
-        unwanted: list[set[str]] = []
+        unwanted: list[set[str]] = [set(self.misfits)] if self.misfits else []
         for field, values, negated in conditions:
             index = self._groups.get(field, {})
+            if isinstance(values, range):
+                values = [v for v in map(str, index) if v.isdecimal() and int(v) in values]
             groups = (
                 list(index.values()) if values is None else [index[v] for v in values if v in index]
             )
             keys: set[str] = groups[0] if len(groups) == 1 else set().union(*groups)
             (unwanted if negated else wanted).append(keys)
+        if not (wanted or unwanted):
+            return self.entries.copy()
         # Starting from the smallest set keeps the cost in step with the answer.
         wanted.sort(key=len)
         candidates = sorted(wanted[0]) if wanted else self.entries
