@@ -24,12 +24,20 @@ def duck():
 def read_json(path, columns, **options):
     options.setdefault("format", "'newline_delimited'" if path.suffix == ".jsonl" else "'array'")
     settings = "".join(f", {name}={value}" for name, value in options.items())
-    return f"read_json('{path}', columns={columns}{settings})"
+    # Without records=true, DuckDB takes five times as long on the nested file.
+    return f"read_json('{path}', columns={columns}, records=true{settings})"
 
 
-def duck_to_parquet(query):
-    with duck() as connection:
-        connection.execute(f"copy ({query}) to '{scratch('duckdb.parquet')}'")
+def connected(path):
+    """DuckDB's start is not on the clock."""
+    connection = duck()
+    connection.execute("set enable_progress_bar = false")
+    return connection, path
+
+
+def duck_to_parquet(query, prepared):
+    connection, path = prepared
+    connection.execute(f"copy ({query(path)}) to '{scratch('duckdb.parquet')}'")
     return scratch("duckdb.parquet")
 
 
@@ -72,7 +80,7 @@ def written(path):
 def parquet_scenario(name, about, inputs, ours, query, target, **options):
     scenario = Scenario(name, about, inputs, answer=written, memory="rss", needs=NEEDS, **options)
     scenario.contender("streamparse", budget=BUDGET)(ours)
-    scenario.contender("DuckDB", target=target)(lambda path: duck_to_parquet(query(path)))
+    scenario.contender("DuckDB", target=target, prepare=connected)(partial(duck_to_parquet, query))
     return scenario
 
 
@@ -186,8 +194,8 @@ def read_three(path):
     yield from arrow.read(path, "$" if is_lines else "$[*]", type=Three, multiple=is_lines)
 
 
-@three.contender("DuckDB", target=1)
-def duck_three(path):
+@three.contender("DuckDB", target=1, prepare=connected)
+def duck_three(prepared):
+    connection, path = prepared
     columns = {name: FLAT_COLUMNS[name] for name in Three.__struct_fields__}
-    with duck() as connection:
-        yield from connection.sql(f"from {read_json(path, columns)}").to_arrow_reader(65_536)
+    yield from connection.sql(f"from {read_json(path, columns)}").to_arrow_reader(65_536)
