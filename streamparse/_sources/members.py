@@ -3,6 +3,7 @@
 import errno
 import fnmatch
 import re
+import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
@@ -21,27 +22,28 @@ from streamparse.errors import Error, SourceError
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
-    from streamparse._sources.tars import TarStream
+    from streamparse._sources.tars import Place, TarStream
 
 _Chunks: TypeAlias = Generator[bytes, None, None]
-_Place: TypeAlias = "ZipInfo | tuple[int, int]"  # In a tar archive, an offset and a size.
+_Place: TypeAlias = "ZipInfo | Place"
 
 
 class _Member(File):
     """It is read from the open archive while the search stands at it, and later from a new one."""
 
-    __slots__ = ("_archive", "_place", "read_now")
+    __slots__ = ("_archive", "_place", "_thread", "read_now")
 
     def __init__(self, archive: File, name: str, place: _Place) -> None:
         super().__init__(_name_in(archive, name), None, {})
         self._archive = archive
         self._place = place
+        self._thread = threading.get_ident()
         self.read_now: Callable[[], _Chunks] | None = None
 
     def __getstate__(self) -> tuple[None, dict[str, Any]]:
         if not self._can_reopen():
             raise TypeError(f"cannot pickle {self.name}, whose archive is not a path or a URL")
-        slots = (*File.__slots__, "_archive", "_place")
+        slots = (*File.__slots__, "_archive", "_place", "_thread")
         return None, {name: getattr(self, name) for name in slots} | {"read_now": None}
 
     def _local_paths(self) -> list[str] | None:
@@ -49,7 +51,8 @@ class _Member(File):
 
     def _open(self, stack: ExitStack, access: Access) -> Stored:
         read, self.read_now = self.read_now, None
-        if read is None:
+        # The search does not wait for another thread, which therefore needs an archive of its own.
+        if read is None or (self._thread != threading.get_ident() and self._can_reopen()):
             if not self._can_reopen():
                 raise SourceError(
                     f"{self.name} is in an archive that is read as a stream, so it can be read "
@@ -63,8 +66,12 @@ class _Member(File):
         return self._archive._is_local or is_url(source) or isinstance(source, bytes)
 
     def _find_again(self, stack: ExitStack, access: Access) -> Callable[[], _Chunks]:
-        offset = self._place[0] if isinstance(self._place, tuple) else 0
-        return _reader(_open_archive(self._archive, stack, access, offset), self._place)
+        place = self._place
+        offset = place.header_start if isinstance(place, tuple) else 0
+        opened: Any = _open_archive(self._archive, stack, access, offset)
+        if isinstance(place, tuple):
+            opened.go_to(place)
+        return _reader(opened, place)
 
 
 class _Unreadable(File):
@@ -163,15 +170,15 @@ def _listing(opened: Any) -> Iterator[tuple[str, "_Place | None"]]:
         for entry in sorted(files_in_zip(opened), key=lambda entry: entry.filename):
             yield entry.filename, entry
         return
-    for header in opened.members():
+    for header, place in opened.members():
         if not header.isdir() and not is_metadata(header.name):
             is_plain = header.isfile() and not header.issparse()
-            yield header.name, (header.offset_data, header.size) if is_plain else None
+            yield header.name, place if is_plain else None
 
 
 def _reader(opened: Any, place: _Place) -> Callable[[], _Chunks]:
     if isinstance(place, tuple):
-        return partial(opened.contents, *place)
+        return partial(opened.contents, place)
     from streamparse._sources.zips import read_member
 
     return partial(read_member, opened, place)

@@ -1,14 +1,27 @@
 """The files in a tar archive, read in one pass, so it may be compressed or come from a pipe."""
 
 import tarfile
+import threading
 from collections.abc import Generator, Iterator
-from typing import IO, Any, cast
+from typing import IO, Any, NamedTuple, cast
 
 from streamparse._sources.pieces import CHUNK_SIZE
 from streamparse.errors import SourceError, TruncatedError
 
 _END = bytes(tarfile.BLOCKSIZE)
 _LONGEST_HEADER = 16 * 2**20  # A header holds names and attributes, and tarfile reads it whole.
+
+
+class Place(NamedTuple):
+    """Where a member's data is, and the block just before it."""
+
+    start: int
+    size: int
+    header: bytes
+
+    @property
+    def header_start(self) -> int:
+        return self.start - len(self.header)
 
 
 class TarStream:
@@ -20,14 +33,18 @@ class TarStream:
         self._used = 0  # of `_chunk`
         self._position = position
         self._last_read = b""
+        self._lock = threading.Lock()  # A pool may read a member while the next is looked for.
 
-    def members(self) -> Iterator[tarfile.TarInfo]:
+    def members(self) -> Iterator[tuple[tarfile.TarInfo, Place]]:
         archive: Any = None
         try:
             archive = tarfile.TarFile(fileobj=cast(IO[bytes], self))
-            while member := archive.next():
+            while True:
+                with self._lock:
+                    if not (member := archive.next()):
+                        break
                 archive.members.clear()
-                yield member
+                yield member, Place(member.offset_data, member.size, self._last_read)
         except tarfile.TarError as error:
             what = (
                 f"the tar data is damaged ({error})" if archive else "it is no zip or tar archive"
@@ -43,15 +60,23 @@ class TarStream:
             if rest.strip(b"\0"):
                 raise SourceError("there are other bytes after the end of the tar archive")
 
-    def contents(self, start: int, size: int) -> Generator[bytes, None, None]:
-        self.seek(start)
-        while size:
-            if not (chunk := self._take(size)):
-                raise self._cut()
-            start, size = start + len(chunk), size - len(chunk)
+    def contents(self, place: Place) -> Generator[bytes, None, None]:
+        """The member whose header was read last."""
+        position, end = place.start, place.start + place.size
+        while position < end:
+            with self._lock:
+                if self._position != position:
+                    raise SourceError("a tar member must be read before the next is taken")
+                if not (chunk := self._take(end - position)):
+                    raise self._cut()
+            position += len(chunk)
             yield chunk
-            if size and self._position != start:
-                raise SourceError("a tar member must be read to its end before the next is taken")
+
+    def go_to(self, place: Place) -> None:
+        """Find a member again in a new stream of its archive."""
+        self.seek(place.header_start)
+        if self.read(len(place.header)) != place.header:
+            raise SourceError("the tar archive has changed since this member was found")
 
     def tell(self) -> int:
         return self._position

@@ -5,6 +5,7 @@ import pickle
 import tarfile
 import tracemalloc
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -116,6 +117,23 @@ def test_a_member_of_a_file_can_be_read_later_and_elsewhere(kind):
     pickled = [pickle.dumps(file) for file in found]
     assert [read(pickle.loads(each)) for each in pickled] == WANTED
     assert [read(file) for file in list(found)] == WANTED
+
+
+@pytest.mark.parametrize("kind", ARCHIVES)
+def test_members_can_be_handed_to_a_pool(kind):
+    contents = {f"{n:02}": b"%02d" % n * 100_000 for n in range(12)}
+    Path("x").write_bytes(ARCHIVES[kind](contents))
+    with ThreadPoolExecutor(4) as pool:
+        assert [*pool.map(read, sp.files("x", member="*"))] == [*contents.values()]
+
+
+@pytest.mark.parametrize("kind", ARCHIVES)
+def test_a_member_of_a_replaced_archive_is_not_read(kind):
+    Path("x").write_bytes(ARCHIVES[kind]({"a": b"1", "b": b"2"}))
+    _, second = sp.files("x", member="*")
+    Path("x").write_bytes(ARCHIVES[kind]({"a": b"1", "c": b"3"}))
+    with pytest.raises(sp.SourceError):
+        read(second)
 
 
 def test_a_member_of_a_stream_never_gives_anothers_bytes():
