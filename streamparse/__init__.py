@@ -9,7 +9,7 @@ from streamparse._api.results import AsyncResults, Results
 from streamparse._api.rewrite import DROP, rewrite
 from streamparse._api.rows import rows
 from streamparse._api.shape import PathShape, shape
-from streamparse._reader.decode.matching import Match
+from streamparse._reader.decode.matches import Match
 from streamparse._reader.parser import Parser
 from streamparse._sources import AsyncSource, File, Files, Source, achunks, chunks, files
 from streamparse._writer import Object, Target, aiterencode, dump, iterencode, open_target

@@ -1,6 +1,7 @@
 """Every exception and warning of streamparse's own, and how a place in a document is spelt."""
 
 import json
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 Location: TypeAlias = tuple[str | int, ...]
@@ -20,6 +21,15 @@ def format_path(location: Location) -> str:
 class Error(Exception):
     """The base of all streamparse errors. I/O errors keep their own types."""
 
+    file: str | None = None
+    """With `files`, the name of the one that was being read."""
+
+    def __str__(self) -> str:
+        return self._message() if self.file is None else f"{self.file}: {self._message()}"
+
+    def _message(self) -> str:
+        return super().__str__()
+
 
 class LocatedError(Error):
     """An error at one place: `offset` bytes from the start of the stream, in the value `path`."""
@@ -30,22 +40,60 @@ class LocatedError(Error):
         self.offset = offset
         self.path = path
 
-    def __str__(self) -> str:
-        return f"{self.reason} at byte {self.offset}, in {format_path(self.path)}"
+    def _message(self) -> str:
+        return f"{self.reason} at {self._place()}, in {format_path(self.path)}"
+
+    def _place(self) -> str:
+        return f"byte {self.offset}"
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.reason!r})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.reason, self.offset, self.path), self.__dict__
 
 
 class ParseError(LocatedError, json.JSONDecodeError):
-    """The input is not JSON. `data` holds the line that `on_error` is told about."""
+    """The input is not JSON. `data` holds the line that `on_error` is told about.
+
+    `lineno` and `colno` count as in `json`. They are None for a source that cannot be read again,
+    such as a pipe or a download.
+    """
 
     data = b""
+    doc = ""  # A stream keeps no text.
+    lineno: int | None  # type: ignore[assignment]
+    colno: int | None  # type: ignore[assignment]
 
-    def __init__(self, reason: str, offset: int, path: Location = ()) -> None:
-        super().__init__(reason, offset, path)
-        # What handlers of JSONDecodeError read. A stream keeps no text and counts no lines.
-        self.msg, self.doc, self.pos, self.lineno, self.colno = reason, "", offset, 1, offset + 1
+    # Most handlers of bad lines only count them, so the details are worked out when first read.
+    _diagnose: "Callable[[], ParseError] | None" = None
+    _locate: Callable[[int], tuple[int | None, int | None]] | None = None
+
+    @classmethod
+    def _deferred(cls, diagnose: "Callable[[], ParseError]") -> "ParseError":
+        error = cls.__new__(cls)
+        error._diagnose = diagnose
+        return error
+
+    def __getattr__(self, name: str) -> Any:
+        if name in ("reason", "offset", "path") and self._diagnose:
+            found = vars(self).pop("_diagnose")()
+            vars(self).update(vars(found) | vars(self))
+            self.args = found.args
+        elif name in ("lineno", "colno"):
+            locate = vars(self).pop("_locate", None)
+            self.lineno, self.colno = locate(self.offset) if locate else (None, None)
+        elif name in ("msg", "pos"):  # As handlers of JSONDecodeError know them.
+            return self.reason if name == "msg" else self.offset
+        return object.__getattribute__(self, name)
+
+    def _place(self) -> str:
+        line = f" (line {self.lineno}, column {self.colno})" if self.lineno else ""
+        return f"byte {self.offset}{line}"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        str(self)  # Works out all that was put off.
+        return super().__reduce__()
 
 
 class TruncatedError(ParseError):
@@ -71,7 +119,7 @@ class PathNotFound(Error, LookupError):
 
 
 class PathWarning(UserWarning):
-    """A name after a path's first wildcard was in none of the members."""
+    """A path looks mistyped: no member had one of its names, or the kind that a step needs."""
 
 
 class SourceError(Error):
@@ -86,7 +134,7 @@ class EncodeError(Error, ValueError):
         self.reason = reason
         self.path = path
 
-    def __str__(self) -> str:
+    def _message(self) -> str:
         return f"{self.reason}, at {format_path(self.path)}"
 
 

@@ -1,32 +1,45 @@
 """Reading from blocking sources."""
 
-import io
-import os
-from collections.abc import Generator
+import builtins
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, TypeVar, Unpack, overload
 
+from streamparse._api.feeding import READ_DEFAULTS, ReadOptions, read
 from streamparse._api.results import Results
-from streamparse._reader.decode.matching import Match
-from streamparse._reader.parser import ParserOptions, Paths, Reader, open_reader, queries_for
+from streamparse._reader.decode.matches import Match
+from streamparse._reader.options import Paths, queries_for
 from streamparse._reader.path.parsing import parse_path
 from streamparse._reader.path.plan import Query, Shape
 from streamparse._reader.path.steps import EVERY_MEMBER
-from streamparse._sources import Source, chunks
+from streamparse._sources import Source
+from streamparse._support.signatures import shows_options
 from streamparse.errors import PathNotFound
 
-if TYPE_CHECKING:
-    import requests
+__all__ = ["ReadOptions", "first", "items", "kvitems", "select"]
 
-NO_DEFAULT: Any = object()
-
-_PLAIN_FILES = (io.BufferedReader, io.BytesIO, io.FileIO, io.StringIO)
+T = TypeVar("T")
+D = TypeVar("D")
 
 
-class ReadOptions(ParserOptions, total=False):
-    session: "requests.Session | None"
+class _NoDefault:
+    def __repr__(self) -> str:
+        return "<none>"
 
 
+NO_DEFAULT: Any = _NoDefault()
+
+_shows_options = shows_options(ReadOptions, READ_DEFAULTS)
+
+
+@overload
+def items(
+    source: Source, path: str, *, type: builtins.type[T], **options: Unpack[ReadOptions]
+) -> Results[T]: ...
+@overload
+def items(
+    source: Source, path: str, *, type: Any = Any, **options: Unpack[ReadOptions]
+) -> Results[Any]: ...
+@_shows_options
 def items(
     source: Source, path: str, *, type: Any = Any, **options: Unpack[ReadOptions]
 ) -> Results[Any]:
@@ -38,6 +51,15 @@ def items(
     return read(source, item_queries(path, type), Shape.VALUES, options)
 
 
+@overload
+def kvitems(
+    source: Source, path: str, *, type: builtins.type[T], **options: Unpack[ReadOptions]
+) -> Results[tuple[str, T]]: ...
+@overload
+def kvitems(
+    source: Source, path: str, *, type: Any = Any, **options: Unpack[ReadOptions]
+) -> Results[tuple[str, Any]]: ...
+@_shows_options
 def kvitems(
     source: Source, path: str, *, type: Any = Any, **options: Unpack[ReadOptions]
 ) -> Results[tuple[str, Any]]:
@@ -45,11 +67,30 @@ def kvitems(
     return read(source, member_queries(path, type), Shape.PAIRS, options)
 
 
+@_shows_options
 def select(source: Source, paths: Paths, **options: Unpack[ReadOptions]) -> Results[Match]:
     """Yield a `Match` for each value that any of `paths` selects, in one pass. See `items`."""
     return read(source, queries_for(paths), Shape.MATCHES, options)
 
 
+@overload
+def first(
+    source: Source, path: str, *, type: builtins.type[T], **options: Unpack[ReadOptions]
+) -> T: ...
+@overload
+def first(
+    source: Source, path: str, *, type: builtins.type[T], default: D, **options: Unpack[ReadOptions]
+) -> T | D: ...
+@overload
+def first(
+    source: Source,
+    path: str,
+    *,
+    type: Any = Any,
+    default: Any = ...,
+    **options: Unpack[ReadOptions],
+) -> Any: ...
+@_shows_options
 def first(
     source: Source,
     path: str,
@@ -60,7 +101,7 @@ def first(
 ) -> Any:
     """The first value that `path` selects, reading no further than that.
 
-    With no such value it returns `default`, or else raises PathNotFound.
+    For JSON with no such value it returns `default`, or else raises PathNotFound.
     """
     with items(source, path, type=type, **options_for_first(default, options)) as values:
         for value in values:
@@ -69,7 +110,8 @@ def first(
 
 
 def options_for_first(default: Any, options: Any) -> Any:
-    return {"stop_early": True, "missing_ok": default is not NO_DEFAULT, **options}
+    has_default = default is not NO_DEFAULT
+    return {"stop_early": True, "missing_ok": has_default, "checks_end": has_default, **options}
 
 
 def nothing_first(path: str, default: Any) -> Any:
@@ -86,40 +128,3 @@ def item_queries(path: str, wanted: Any) -> tuple[Query, ...]:
 @lru_cache(maxsize=256)
 def member_queries(path: str, wanted: Any) -> tuple[Query, ...]:
     return (Query(None, path, (*parse_path(path), EVERY_MEMBER), wanted),)
-
-
-def read(source: Source, queries: tuple[Query, ...], shape: Shape, options: Any) -> Results[Any]:
-    session = options.pop("session", None)
-    reader = open_reader(queries, shape, **options)
-    reader.may_read_ahead = _never_blocks(source)
-    return Results.of(batches(chunks(source, session=session), reader))
-
-
-def _never_blocks(source: Source) -> bool:
-    if isinstance(source, (bytes, bytearray, memoryview)):
-        return True
-    if isinstance(source, (str, os.PathLike)):
-        return os.path.isfile(source)
-    # Not subclasses or wrappers: a GzipFile over a live pipe also says that it can seek.
-    return type(source) in _PLAIN_FILES and source.seekable()  # type: ignore[union-attr]
-
-
-def batches(
-    source: Generator[bytes, None, None], reader: Reader
-) -> Generator[list[Any], None, None]:
-    try:
-        while not reader.done:
-            try:
-                reader.add(next(source))
-            except StopIteration:
-                reader.end()
-            except Exception:
-                reader.window.may_read_ahead = False  # What did arrive is delivered first.
-                yield from reader.batches()
-                if not reader.done:
-                    raise
-            while batch := reader.next_batch():
-                yield batch
-                del batch
-    finally:
-        source.close()

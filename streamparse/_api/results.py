@@ -2,14 +2,14 @@
 
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
+from typing import Any, Self, TypeVar
 
 from streamparse._reader.parser import CurrentBatch
 
 T = TypeVar("T")
 
 
-class Results(chain, Generic[T]):  # type: ignore[type-arg]
+class Results(chain[T]):
     """An iterator over what is read. What streamparse opened is closed when it ends or is dropped.
 
     It is a `chain` so that no Python code runs between one item and the next.
@@ -19,11 +19,15 @@ class Results(chain, Generic[T]):  # type: ignore[type-arg]
     _current: CurrentBatch[T]
 
     @classmethod
-    def of(cls, batches: Generator[list[T], None, None]) -> Self:
-        current: CurrentBatch[T] = CurrentBatch()
+    def of(cls, batches: Generator[list[T], None, None], current: CurrentBatch[T]) -> Self:
         results: Self = cls.from_iterable(map(current.begin, batches))  # type: ignore[assignment]
         results._batches, results._current = batches, current
         return results
+
+    @property
+    def file(self) -> str | None:
+        """With `files`, the name of the one that the latest item or batch came from."""
+        return self._current.file
 
     def batches(self) -> Iterator[list[T]]:
         """In place of single items, lists of all that can be had without another read."""
@@ -35,10 +39,6 @@ class Results(chain, Generic[T]):  # type: ignore[type-arg]
         self._batches.close()
         for _ in self:
             pass
-
-    if TYPE_CHECKING:
-
-        def __next__(self) -> T: ...
 
     def __enter__(self) -> Self:
         return self

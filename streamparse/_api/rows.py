@@ -1,47 +1,66 @@
 """Items from deep inside large parents, each with fields of its own parents."""
 
-from collections.abc import Generator, Iterator
+import builtins
+from collections import deque
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import groupby, repeat
-from operator import attrgetter
-from typing import Any, Unpack
+from operator import attrgetter, itemgetter
+from typing import Any, TypeVar, Unpack, overload
 
 from msgspec.structs import replace
 
-from streamparse._api.reading import ReadOptions, item_queries, read
+from streamparse._api.feeding import READ_DEFAULTS, Batches, ReadOptions, read
+from streamparse._api.reading import item_queries
 from streamparse._api.results import Results
-from streamparse._reader.decode.matching import Match
-from streamparse._reader.parser import Paths, queries_for
+from streamparse._reader.decode.matches import Rows
+from streamparse._reader.options import Paths, queries_for
 from streamparse._reader.path.plan import Query, Shape, Take
 from streamparse._reader.path.steps import WILDCARD
 from streamparse._sources import Source
-from streamparse._support.spool import Spool
+from streamparse._support.signatures import shows_options
 from streamparse.errors import PathError
 
+T = TypeVar("T")
+
 Fields = dict[str, Any]
-Group = tuple[list[Any], Fields]
-"""Items of one parent, and the fields that are known for them."""
+Row = tuple[Any, Fields]
 
 _BATCH = 64
 
-_value_of = attrgetter("value")
 _name_of = attrgetter("name")
+_fields_of = itemgetter(1)
 
 
+@overload
+def rows(
+    source: Source,
+    path: str,
+    *,
+    carry: Paths,
+    type: builtins.type[T],
+    **options: Unpack[ReadOptions],
+) -> Results[tuple[T, Fields]]: ...
+@overload
+def rows(
+    source: Source, path: str, *, carry: Paths, type: Any = Any, **options: Unpack[ReadOptions]
+) -> Results[tuple[Any, Fields]]: ...
+@shows_options(ReadOptions, READ_DEFAULTS)
 def rows(
     source: Source, path: str, *, carry: Paths, type: Any = Any, **options: Unpack[ReadOptions]
 ) -> Results[tuple[Any, Fields]]:
     """Yield `(value, fields)` for each value at `path`, with the `carry` fields of its parents.
 
-    A field that a parent lacks is None. Items that come before their fields wait for them, in a
-    temporary file once there are many. Raises as `items` does.
+    A field that a parent lacks is None. Items of a large parent that come before its fields wait
+    for them in a temporary file. Raises as `items` does.
     """
     (item,) = item_queries(path, type)
-    fields = [_narrowed(field, item) for field in queries_for(carry)]
-    depths = {field.name: _parent_depth(item, field) for field in fields}
+    narrowed = [_narrowed(field, item) for field in queries_for(carry)]
+    fields = [replace(field, parent=_parent_depth(item, field)) for field in narrowed]
+    depths = {field.name: field.parent or 0 for field in fields}
     ends = [Query(depth, path, item.steps[:depth], take=Take.END) for depth in set(depths.values())]
-    matches = read(source, (*fields, item, *ends), Shape.MATCHES, options)
-    return Results.of(_join(matches, depths))
+    return read(source, (*fields, item, *ends), Shape.ROWS, options, partial(_join, depths))
 
 
 def _narrowed(field: Query, item: Query) -> Query:
@@ -74,70 +93,82 @@ def _parent_depth(item: Query, field: Query) -> int:
 
 
 class _Parent:
-    """The parent under way at one depth."""
+    """The parent under way at one depth, if it is too large for the reader to join by itself."""
 
-    def __init__(self, names: list[str], waiting: Spool[Group]) -> None:
-        self.names = names
+    def __init__(self, depth: int, depths: dict[str, int]) -> None:
+        from streamparse._support.spool import Spool
+
+        self.depth = depth
         self.fields: Fields = {}
-        self.waiting = waiting
+        self.waiting: Spool[list[Row]] = Spool()
+        self._wanted = list(depths.values()).count(depth)
+
+    def is_complete(self) -> bool:
+        return len(self.fields) == self._wanted
+
+    def fill_in(self, rows: list[Row]) -> None:
+        deque(map(dict.update, map(_fields_of, rows), repeat(self.fields)), maxlen=0)
 
 
-def _join(
-    matches: Results[Match], depths: dict[str, int]
-) -> Generator[list[tuple[Any, Fields]], None, None]:
+def _join(depths: dict[str, int], batches: Batches) -> Batches:
     with ExitStack() as stack:
-        stack.enter_context(matches)
-        parents = {
-            depth: _Parent(
-                [name for name in depths if depths[name] == depth],
-                stack.enter_context(closing(Spool())),
-            )
-            for depth in sorted(set(depths.values()), reverse=True)
-        }
-        inner_first = list(parents.values())
-        outside = {depth: inner_first[at + 1 :] for at, depth in enumerate(parents)}
+        stack.enter_context(closing(batches))
+        inner_first = [
+            _Parent(depth, depths) for depth in sorted(set(depths.values()), reverse=True)
+        ]
+        parents = {parent.depth: parent for parent in inner_first}
+        for parent in inner_first:
+            stack.callback(parent.waiting.close)
         blank = dict.fromkeys(depths)
-        ready: list[tuple[Any, Fields]] = []
+        ready: list[Row] = []
 
-        def pass_on(values: list[Any], fields: Fields, through: list[_Parent]) -> None:
+        def pass_on(rows: list[Row], through: list[_Parent]) -> None:
             for parent in through:
-                if len(parent.fields) < len(parent.names):
-                    parent.waiting.append((values, fields))
+                if not parent.is_complete():
+                    parent.waiting.append(rows)
                     return
-                fields = fields | parent.fields
-            ready.extend(zip(values, map(dict.copy, repeat(fields)), strict=False))
+                parent.fill_in(rows)
+            ready.extend(rows)
 
-        def release(depth: int) -> Iterator[list[tuple[Any, Fields]]]:
+        def release(parent: _Parent) -> Iterator[list[Row]]:
             nonlocal ready
-            for groups, was_stored in parents[depth].waiting.drain():
-                for values, fields in groups:
-                    pass_on(values, fields | parents[depth].fields, outside[depth])
+            outside = inner_first[inner_first.index(parent) + 1 :]
+            for groups, was_stored in parent.waiting.drain():
+                for rows in groups:
+                    parent.fill_in(rows)
+                    pass_on(rows, outside)
                 if was_stored:  # Or an outer parent would gather in memory all that was on disk.
-                    for parent in outside[depth]:
-                        parent.waiting.settle()
+                    for outer in outside:
+                        outer.waiting.settle()
                 if len(ready) > _BATCH:
                     yield ready
                     ready = []
 
-        for batch in matches.batches():
+        # Events are told apart by name: None for an item, a number for the end of a parent.
+        for batch in batches:
             for name, group in groupby(batch, _name_of):
                 if name is None:
-                    pass_on(list(map(_value_of, group)), blank, inner_first)
+                    pass_on([(match.value, blank.copy()) for match in group], inner_first)
+                elif name is Rows:
+                    for joined in group:
+                        pass_on(
+                            joined.rows, [p for p in inner_first if p.depth not in joined.finished]
+                        )
                 elif name in parents:
                     if parents[name].waiting:
-                        yield from release(name)
+                        yield from release(parents[name])
                     parents[name].fields = {}
                 else:
                     parent = parents[depths[name]]
                     parent.fields.setdefault(name, next(group).value)
-                    if parent.waiting and len(parent.fields) == len(parent.names):
-                        yield from release(depths[name])
+                    if parent.waiting and parent.is_complete():
+                        yield from release(parent)
             for parent in inner_first:
                 parent.waiting.settle()
             if ready:
                 yield ready
                 ready = []
-        for depth in parents:
-            yield from release(depth)
+        for parent in inner_first:
+            yield from release(parent)
         if ready:
             yield ready

@@ -98,7 +98,8 @@ def _pull(
         return None
     if type(source) in _LOCAL_FILES:
         # Whoever asks for small reads may be watching the file's position.
-        search.may_read_ahead = size >= _BUF_SIZE and source.seekable()
+        if size >= _BUF_SIZE and source.seekable():
+            search.read_ahead()
     elif is_async_file(source):
         return _Awaited(source, search, size)
     return chain.from_iterable(_batches(source, search, size))

@@ -5,25 +5,32 @@ from functools import lru_cache
 from typing import Any
 
 from ijson import IncompleteJSONError, JSONError
+from msgspec.structs import replace
 
 from streamparse._reader.parser import Reader
 from streamparse._reader.path.plan import Plan, Query, Shape
 from streamparse._reader.path.steps import EVERY_MEMBER, Step
 from streamparse._reader.scan.grammar import SPACES
-from streamparse._reader.walk.walker import Settings
+from streamparse._reader.sizes import SIZES
+from streamparse._reader.walk.settings import Settings
 from streamparse._sources.pieces import Piece, split
 from streamparse.errors import LimitError, ParseError
 
 # ijson is silent about a prefix that leads nowhere, and builds an item of any size.
 _SETTINGS = Settings(missing_ok=True, max_item_size=1 << 60)
+# It also gives a match as soon as that ends, so a member that is still arriving is entered.
+_LIVE_SETTINGS = replace(_SETTINGS, sizes=replace(SIZES, wait=0))
 
 
 class Search(Reader):
     """A reader that ends at an empty chunk and raises ijson's exceptions."""
 
     def __init__(self, shape: Shape, prefix: str, multiple: bool, use_float: bool) -> None:
-        super().__init__(_plan_for(shape, prefix, multiple, use_float), _SETTINGS)
+        super().__init__(_plan_for(shape, prefix, multiple, use_float), _LIVE_SETTINGS)
         self._lacks_document = multiple
+
+    def read_ahead(self) -> None:
+        self.never_blocks, self.settings = True, _SETTINGS
 
     def feed(self, piece: Piece) -> None:
         for chunk in split(piece):

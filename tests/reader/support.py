@@ -2,35 +2,30 @@
 
 import json
 import random
+import re
 import tracemalloc
-from contextlib import ExitStack, contextmanager
 from unittest import mock
 
 import jsonpath_rfc9535
 import pytest
 
 import streamparse as sp
-from streamparse._reader import parser
-from streamparse._reader.scan import cuts, window
-from streamparse._reader.walk import walker
+from streamparse._reader import sizes
 
 
-@contextmanager
 def small_windows(enter_size):
     """Shrink every size, so that runs, scans and the oversize route all come into play."""
-    with ExitStack() as stack:
-        for module, name, size in [
-            (walker, "ENTER_SIZE", enter_size),
-            (walker, "_SKIP_SIZE", max(enter_size, 16)),
-            (parser, "SMALL_SIZE", min(enter_size, parser.SMALL_SIZE)),
-            (window, "_CHEAP_TO_MEASURE", 4),
-            (window, "_FIRST_RECHECK", 64),
-            (cuts, "_SHORTEST_REACH", 8),
-            (cuts, "_BYTES_BEFORE", 1),
-            (cuts, "_BYTES_AFTER", 2),
-        ]:
-            stack.enter_context(mock.patch.object(module, name, size))
-        yield
+    small = sizes.Sizes(
+        small=min(enter_size, sizes.SIZES.small),
+        enter=enter_size,
+        skip=max(enter_size, 16),
+        remeasure=4,
+        recheck=64,
+        shortest_reach=8,
+        before_comma=1,
+        after_comma=2,
+    )
+    return mock.patch.object(sizes, "SIZES", small)
 
 
 def pieces(data, size):
@@ -96,7 +91,12 @@ def until_fault(results, kind):
         for value in results:
             found.append(value)
     assert caught.type is kind
-    return found, str(caught.value)
+    return found, message_of(caught.value)
+
+
+def message_of(error):
+    """Less the line and column, which only some sources have. test_positions.py checks those."""
+    return re.sub(r" \(line \d+, column \d+\)", "", str(error))
 
 
 def never_again(*chunks):

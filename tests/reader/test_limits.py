@@ -25,13 +25,18 @@ DEEP = b'{"a":[' * 256 + b"%b" + b"]}" * 256
         ("$..[?@ == 2]", 0),
         ("$[?@..a]", 1),
         ("$[?@ == @ || @]", 1),
-        pytest.param("$" + ".a[0]" * 256, 1, id="names"),
-        pytest.param("$" + ".*" * 512, 1, id="wildcards"),
+        pytest.param("$" + ".a[0]" * 50, 1, id="names"),
+        pytest.param("$" + ".*" * 100, 1, id="wildcards"),
     ],
 )
 def test_512_levels_work(path, count, wanted, leaf):
     for source in (DEEP % leaf, pieces(DEEP % leaf, 100)):
         assert exhaust(sp.items(source, path, type=wanted, missing_ok=True)) == count
+
+
+def test_a_path_may_have_100_steps():
+    with pytest.raises(sp.PathError, match=r"^a path may have 100 steps, not 101; "):
+        sp.items(b"", "$" + ".a" * 101)
 
 
 def test_an_item_may_be_exactly_max_item_size(feed):

@@ -1,7 +1,7 @@
 import pytest
 
 import streamparse as sp
-from tests.reader.support import until_fault
+from tests.reader.support import message_of, until_fault
 
 
 def read(source, path="$", **options):
@@ -9,7 +9,7 @@ def read(source, path="$", **options):
     events = []
 
     def report(error):
-        events.append((type(error), str(error), error.data))
+        events.append((type(error), message_of(error), error.data))
 
     for value in sp.items(source, path, on_error=report, **options):
         events.append(value)
@@ -26,13 +26,13 @@ def test_an_item_that_does_not_fit_is_reported_in_its_turn(feed):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        (b"oops", "expected a value, but found 'o' at byte 4, in $[1]"),
+        (b"oops", "expected a value, but found 'oops' at byte 4, in $[1]"),
         (b'{"a":', "expected a value, but the line ends at byte 9, in $[1].a"),
         (b'{"a":"b', "expected a closing quote, but the line ends at byte 11, in $[1].a"),
         (b'"caf\xe9"', "0xe9 is not valid UTF-8 at byte 8, in $[1]"),
         (b"2020-01-02 up", "expected the end of the line, but found '-' at byte 8, in $[1]"),
         (b"404 [x]", "expected the end of the line, but found '[' at byte 8, in $[1]"),
-        (b"{} ok", "expected the end of the line, but found 'o' at byte 7, in $[1]"),
+        (b"{} ok", "expected the end of the line, but found 'ok' at byte 7, in $[1]"),
     ],
 )
 def test_a_bad_line_costs_only_that_line(feed, newline, line, message):
@@ -42,7 +42,7 @@ def test_a_bad_line_costs_only_that_line(feed, newline, line, message):
 
 @pytest.mark.parametrize("line", [b'["a', b'["a\xc3'])
 def test_a_cut_last_line_is_reported_as_truncated(feed, line):
-    message = "expected a closing quote, but the input ends at byte 5, in $[1][0]"
+    message = f"expected a closing quote, but the input ends at byte {2 + len(line)}, in $[1][0]"
     assert read(feed(b"1\n" + line), multiple=True) == [1, (sp.TruncatedError, message, line)]
 
 
@@ -54,8 +54,8 @@ def test_a_bad_indented_document_is_one_report(feed):
 
 def test_no_line_is_lost_after_an_invalid_character_of_utf32(feed):
     data = '1\n"'.encode("utf-32-le") + b"\0\0\0\x7f" + '"\n2\n'.encode("utf-32-le")
-    message = "0x7f is not valid UTF-32-LE at byte 12, in $[1]"
-    assert read(feed(data), multiple=True) == [1, (sp.ParseError, message, b'"\x7f"'), 2]
+    message = "the bytes here are not a character that JSON can have at byte 12, in $[1]"
+    assert read(feed(data), multiple=True) == [1, (sp.ParseError, message, b'"\x1a"'), 2]
 
 
 def test_lines_that_are_all_cut_before_a_value_are_not_deep_nesting():
@@ -93,7 +93,7 @@ def test_the_callback_can_give_up():
 
 
 def test_the_start_of_a_bad_line_is_no_value_even_among_lines_of_several_documents(feed):
-    message = "expected the end of the line, but found 'm' at byte 10, in $[4]"
+    message = "expected the end of the line, but found 'monkeys' at byte 10, in $[4]"
     events = read(feed(b"1 2\n3 4\n5 monkeys"), multiple=True)
     assert events == [1, 2, 3, 4, (sp.ParseError, message, b"5 monkeys")]
 

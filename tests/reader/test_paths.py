@@ -49,8 +49,8 @@ def test_a_filter_does_not_take_true_for_one():
     assert list(sp.items(data, "$[?@.a == @.b].b")) == [[1.0]]
 
 
-def test_a_pattern_with_a_lone_surrogate_matches_nothing():
-    assert list(sp.items(rb'["\ud83d", "a"]', "$[?search(@, @)]")) == ["a"]
+def test_a_broken_pattern_from_the_document_matches_nothing():
+    assert list(sp.items(rb'["[A", "\ud83d", "a"]', "$[?search(@, @)]")) == ["\ud83d", "a"]
 
 
 @pytest.mark.parametrize(

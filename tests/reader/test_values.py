@@ -65,7 +65,7 @@ def test_parse_float_gives_exact_decimals(feed):
         (b'{"r":[1,2,]}', [1, 2], "expected a value, but found ']' at byte 10, in $.r[2]"),
         (b'{"r":[1,,2]}', [1], "expected a value, but found ',' at byte 8, in $.r[1]"),
         (b'{"r":[1 2]}', [1], "expected ',' or ']', but found '2' at byte 8, in $.r"),
-        (b'{"r":[01]}', [], "expected a value, but found '0' at byte 6, in $.r[0]"),
+        (b'{"r":[01]}', [], "expected a value, but found '01' at byte 6, in $.r[0]"),
         (b'{"r":[1,"\xff"]}', [1], "0xff is not valid UTF-8 at byte 9, in $.r[1]"),
         (b'{"r":["\\x"]}', [], "expected a valid escape, but found '\\\\' at byte 7, in $.r[0]"),
         (b'{"r":["a\n"]}', [], "expected a closing quote, but found '\\n' at byte 8, in $.r[0]"),
@@ -75,8 +75,9 @@ def test_parse_float_gives_exact_decimals(feed):
         (
             b'{"r":[1],"s":[{"t":nul}]}',
             [1],
-            "expected a value, but found 'n' at byte 19, in $.s[0].t",
+            "expected a value, but found 'nul' at byte 19, in $.s[0].t",
         ),
+        (b'{"r":[1]}\xc3', [1], "0xc3 is not valid UTF-8 at byte 9, in $"),
         (b'{"s":"\xc3(","r":[1]}', [], "0xc3 is not valid UTF-8 at byte 6, in $.s"),
         (
             b'{"r":[1]}\n{"r":[2]}',
@@ -98,7 +99,7 @@ def test_malformed_input_raises_after_the_items_before_it(feed, data, before, me
         (b"[1,23", [1], "expected a value, but the input ends at byte 5, in $[1]"),
         (b"[1,{}", [1, {}], "expected ',' or ']', but the input ends at byte 5, in $"),
         (b'[1,"a', [1], "expected a closing quote, but the input ends at byte 5, in $[1]"),
-        (b"[1]\xc3", [1], "expected the rest of a character, but the input ends at byte 3, in $"),
+        (b'[1,"\xc3', [1], "expected a closing quote, but the input ends at byte 5, in $[1]"),
     ],
 )
 def test_cut_input_never_looks_complete(feed, data, before, message):
@@ -162,7 +163,9 @@ def test_a_parse_error_is_a_json_decode_error_with_a_place():
         list(sp.items(b'{"a b": [0, x]}', "$.*"))
     error = caught.value
     assert (error.offset, error.pos, error.path) == (12, 12, ("a b", 1))
-    assert str(error) == """expected a value, but found 'x' at byte 12, in $["a b"][1]"""
+    assert str(error) == (
+        """expected a value, but found 'x' at byte 12 (line 1, column 13), in $["a b"][1]"""
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,12 @@
 """The caller's changes: decoding a value for them, calling them, and choosing an encoder."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import Any, Final, TypeAlias, final
 
 from streamparse._reader.decode.codec import ParseFloat, codec_for
-from streamparse._reader.decode.matching import Match
-from streamparse.errors import EncodeError, ParseError
+from streamparse._reader.decode.matches import Match, Members
+from streamparse.errors import EncodeError, Location, ParseError
 
 
 # Not an Enum, which would be written as its value if it were left inside a record.
@@ -66,27 +66,27 @@ class Changes:
             if new is DROP:
                 break
             if new is None:
-                _check_forgotten_return(path, match, value)
+                _check_forgotten_return(path, match.path, value)
         return new
 
     def apply_to_all(
-        self, change: Callable[[Any], Any], matches: Sequence[Match], values: list[Any]
+        self, change: Callable[[Any], Any], members: Members, values: Iterable[tuple[int, Any]]
     ) -> Iterator[tuple[int, Any]]:
-        """The number and new value of each of `values` that is not dropped."""
+        """The number and new value of each of the numbered `values` that is not dropped."""
         # Not `map`, which would take a StopIteration in the change for the end of the values.
-        for number, value in enumerate(values):
+        for number, value in values:
             new = change(value)
             if new is None:
-                _check_forgotten_return(matches[number].name, matches[number], value)
+                _check_forgotten_return(members.name, (*members.path, members.keys[number]), value)
             if new is not DROP:
                 yield number, new
 
 
-def _check_forgotten_return(path: str, match: Match, old: Any) -> None:
+def _check_forgotten_return(path: str, location: Location, old: Any) -> None:
     """Writing null would quietly wipe out every record."""
     if isinstance(old, dict | list):
         raise EncodeError(
             f"the change for {path} returned None for an object or array: "
             'return the value, sp.DROP, or sp.Raw(b"null") for null',
-            match.path,
+            location,
         )

@@ -1,15 +1,15 @@
 """Cutting values out of JSON text, and putting others in their place."""
 
 import re
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from operator import add, attrgetter, sub
+from itertools import islice, zip_longest
 from typing import Any
 
 from streamparse._api.rewrite.changes import DROP, Changes, Drop
-from streamparse._reader.decode.matching import Match
+from streamparse._reader.decode.matches import Match, Members
+from streamparse._reader.scan import grammar
 from streamparse._reader.scan.grammar import BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, SPACES
-from streamparse.errors import EncodeError, LimitError
+from streamparse.errors import EncodeError, LimitError, Location
 
 # Dropping a member takes back its name and the comma before it, so this much output waits.
 _HELD_BACK = 64 * 1024
@@ -17,7 +17,6 @@ _NEWLINE = ord("\n")
 _SEPARATOR = re.compile(rb"[ \t\n\r,]*")
 _FIRST_BREAK = re.compile(rb".[ \t]*(\r?\n[ \t]*)")
 _GAP = b"\0"  # Stands for the separator before a value. JSON text cannot contain it.
-_OFFSET, _NAME, _VALUE = attrgetter("offset"), attrgetter("name"), attrgetter("value")
 
 _Layout = tuple[bytes | None, bytes]
 """The indent of a value that spans lines, and the line break and margin of its last line."""
@@ -57,46 +56,56 @@ class Splicer:
         self._copy(len(self._input))
         self._write(bytes(self._output))
 
-    def apply(self, matches: Sequence[Match]) -> None:
-        """Change the values of `matches`, whose bytes have all been added."""
-        if len(matches) > 2 and self._apply_to_run(matches):
-            return
-        index = 0
-        while index < len(matches):
-            match = matches[index]
-            offset = _OFFSET(match)
-            end = offset + len(match.value)
-            index += 1
-            if index < len(matches) and _OFFSET(matches[index]) < end:
-                inner = matches[index : bisect_left(matches, end, index, key=_OFFSET)]
-                index += len(inner)
-                new = self._change_nested(match, inner)
-            else:
-                new = self._changes.apply(match, match.value, (match.name,))
-            self._copy(offset - self._base)
-            self._used = end - self._base
-            if new is DROP:
-                self._drop(match)
-            else:
-                self._put(match, new, _layout(self._input, offset - self._base, self._used))
+    def apply(self, matches: Sequence[Any]) -> None:
+        """Change the values of each `Match` and `Members`, whose bytes have all been added."""
+        around: list[_Outer] = []  # the matches that hold the one at hand, the outermost first
 
-    def _apply_to_run(self, matches: Sequence[Match]) -> bool:
-        """A faster way, if the matches are alike and lie side by side as an array's records do."""
-        changes, data = self._changes, self._input
-        change = changes.by_path[matches[0].name]
-        texts, offsets = list(map(_VALUE, matches)), list(map(_OFFSET, matches))
-        ends = list(map(add, offsets, map(len, texts)))
-        start, end = offsets[0] - self._base, ends[-1] - self._base
-        gap = bytes(data[ends[0] - self._base : offsets[1] - self._base])
-        if (
-            not (gap and _SEPARATOR.fullmatch(gap))
-            or isinstance(change, Drop)
-            or set(map(sub, offsets[1:], ends)) != {len(gap)}
-            or (len(changes.by_path) > 1 and len(set(map(_NAME, matches))) > 1)
-            or (gap != b"," and not data.startswith(gap.join(texts), start))
-        ):
+        def innermost() -> Splicer:
+            return around[-1].inside if around else self
+
+        def close() -> None:
+            outer = around.pop()
+            innermost()._replace(outer.match, outer.new_value())
+
+        for match, following in zip_longest(matches, matches[1:]):
+            while around and match.offset >= around[-1].end:
+                close()
+            if around and match.offset == around[-1].match.offset:
+                around[-1].paths.add(match.name)
+            elif around and around[-1].is_dropped():
+                continue
+            elif type(match) is Members:
+                if not innermost()._apply_to_run(match):
+                    innermost().apply(_matches_of(match, self._changes.multiple))
+            elif following and following.offset < match.offset + len(match.value):
+                around.append(_Outer(match, self._changes))
+            else:
+                innermost()._replace(match, self._changes.apply(match, match.value, (match.name,)))
+        while around:
+            close()
+
+    def _replace(self, match: Match, new: Any) -> None:
+        start = (match.offset or 0) - self._base
+        self._copy(start)
+        self._used = start + len(match.value)
+        if new is DROP:
+            self._drop(match)
+        else:
+            self._put(match.path, new, _layout(self._input, start, self._used))
+
+    def _apply_to_run(self, members: Members) -> bool:
+        """A faster way, if the members have no names and are all laid out alike, as records are."""
+        changes, data, texts = self._changes, self._input, members.values
+        if isinstance(members.keys[0], str):
             return False
-        layout = indent, newline = _layout(data, start, ends[0] - self._base)
+        is_array = bool(members.path) or not changes.multiple
+        start = members.offset + is_array - self._base
+        gap = bytes(_SEPARATOR.match(data, start + len(texts[0]))[0])  # type: ignore[index]
+        evenly_spaced = gap.join(texts)
+        end = start + len(evenly_spaced)
+        if not gap or not data.startswith(evenly_spaced, start):
+            return False
+        layout = indent, newline = _layout(data, start, start + len(texts[0]))
         if indent is None:
             breaks = data.find(_NEWLINE, start, end) >= 0 and data.count(_NEWLINE, start, end)
             is_alike = breaks == gap.count(_NEWLINE) * (len(texts) - 1)
@@ -105,16 +114,18 @@ class Splicer:
             is_alike = data.count(closing, start, end) == len(texts)
         if not is_alike:
             return False
-        array = data[offsets[1] - self._base : end] if COMMA in gap else b",".join(texts[1:])
-        try:
-            values = changes.decode(b"".join((b"[", array, b"]")))
-        except (ValueError, RecursionError):
-            return False
+        change = changes.by_path[members.name]
+        results: Iterator[tuple[int, Any]] = iter(())
+        if not isinstance(change, Drop):
+            try:
+                values = changes.decode(members.data if is_array else b"[%b]" % b",".join(texts))
+            except (ValueError, RecursionError):
+                return False
+            results = changes.apply_to_all(change, members, islice(enumerate(values), 1, None))
 
         # What stands before the first is unknown. The rest stay or go with their gaps.
-        self.apply(matches[:1])
-        rest = matches[1:]
-        results = changes.apply_to_all(change, rest, values)
+        first_path = (*members.path, members.keys[0])
+        self.apply([Match(members.name, first_path, texts[0], start + self._base)])
         encoder = changes.encoder(indent)
         while True:
             buffer = bytearray()
@@ -127,49 +138,36 @@ class Splicer:
             self._output += text.replace(_GAP, gap)
             if not stop:
                 break
-            self._put(rest[stop[0]], stop[1], layout)
+            self._put((*members.path, members.keys[stop[0]]), stop[1], layout, stop[2])
         self._used = end
         return True
 
-    def _change_nested(self, outer: Match, others: Sequence[Match]) -> Any:
-        """The new value of a match that the others coincide with, or lie inside."""
-        by_path = self._changes.by_path
-        names = {outer.name, *(match.name for match in others if match.offset == outer.offset)}
-        if any(by_path[name] is DROP for name in names):
-            return DROP
-        text = bytearray()
-        inside = Splicer(self._changes, text.extend, _OFFSET(outer))
-        inside.add(bytes(outer.value))
-        inside.apply([match for match in others if match.offset != outer.offset])
-        inside.finish()
-        return self._changes.apply(outer, bytes(text), [path for path in by_path if path in names])
-
-    def _put(self, match: Match, value: Any, layout: _Layout) -> None:
+    def _put(self, path: Location, value: Any, layout: _Layout, text: bytes | None = None) -> None:
         indent, newline = layout
-        if self._is_document(match) and self._output[-1:].isalnum():
+        if self._is_document(path) and self._output[-1:].isalnum():
             self._output += b"\n"  # Or two numbers would run together.
         self._owes_comma = False
         encoder = self._changes.encoder(indent)
-        text = encoder.encode(value, 0)
-        for piece in self._walk(match, value, indent) if text is None else (text,):
-            self._output += piece.replace(b"\n", newline) if newline else piece
+        text = text or encoder.encode(value, 0)
+        for chunk in self._walk(path, value, indent) if text is None else (text,):
+            self._output += chunk.replace(b"\n", newline) if newline else chunk
             self._flush()
 
-    def _walk(self, match: Match, value: Any, indent: bytes | None) -> Iterator[bytes]:
+    def _walk(self, path: Location, value: Any, indent: bytes | None) -> Iterator[bytes]:
         from streamparse._writer.walk import Walk
 
         try:
             yield from Walk(self._changes.encoder(indent)).chunks(value)
         except EncodeError as error:
-            raise EncodeError(error.reason, (*match.path, *error.path)) from error.__cause__
+            raise EncodeError(error.reason, (*path, *error.path)) from error.__cause__
 
-    def _is_document(self, match: Match) -> bool:
-        return self._changes.multiple and len(match.path) == 1
+    def _is_document(self, path: Location) -> bool:
+        return self._changes.multiple and len(path) == 1
 
     def _drop(self, match: Match) -> None:
         if not match.path:
             raise EncodeError("cannot drop the whole document")
-        if self._is_document(match):
+        if self._is_document(match.path):
             self._owes_comma = True  # There is none, but the line break goes the same way.
             return
         output = self._output
@@ -202,6 +200,44 @@ class Splicer:
         if len(output) > 2 * _HELD_BACK:
             self._write(output[:-_HELD_BACK])
             del output[:-_HELD_BACK]
+
+
+class _Outer:
+    """A match that others coincide with, or lie inside. Those inside are changed first."""
+
+    def __init__(self, match: Match, changes: Changes) -> None:
+        self.match, self.paths, self._changes = match, {match.name}, changes
+        self.end = (match.offset or 0) + len(match.value)
+        self._text = bytearray()
+        self.inside = Splicer(changes, self._text.extend, match.offset or 0)
+        self.inside.add(bytes(match.value))
+
+    def is_dropped(self) -> bool:
+        return any(self._changes.by_path[path] is DROP for path in self.paths)
+
+    def new_value(self) -> Any:
+        if self.is_dropped():
+            return DROP
+        self.inside.finish()
+        paths = [path for path in self._changes.by_path if path in self.paths]
+        return self._changes.apply(self.match, bytes(self._text), paths)
+
+
+def _matches_of(members: Members, multiple: bool) -> list[Match]:
+    if multiple and not members.path:
+        spans = grammar.split_documents(members.data) or []
+    else:
+        spans = grammar.split_container(members.data)
+    values = zip(
+        members.keys,
+        members.values,
+        spans[1::2] if len(spans) > len(members.keys) else spans,
+        strict=True,
+    )
+    return [
+        Match(members.name, (*members.path, key), value, members.offset + start)
+        for key, value, (start, _) in values
+    ]
 
 
 def _before_spaces(text: bytearray, end: int) -> int:

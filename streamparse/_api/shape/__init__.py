@@ -1,21 +1,19 @@
 """What is in a document: its paths, with their types, counts and sizes."""
 
 from collections.abc import Iterable, Iterator
-from itertools import groupby
-from operator import attrgetter
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any, Unpack
 
 from msgspec import Raw, Struct
 
-from streamparse._api.reading import read
-from streamparse._reader.decode.matching import Match
+from streamparse._api.feeding import READ_DEFAULTS, AccessOptions, read
+from streamparse._reader.decode.matches import End, Match, Members
 from streamparse._reader.path.plan import Query, Shape, Take
 from streamparse._sources import Source
-from streamparse.errors import Location, TruncatedError, format_path
+from streamparse._support.signatures import shows_options
+from streamparse.errors import LocatedError, Location, TruncatedError, format_path
 
 if TYPE_CHECKING:
-    import requests
-
     from streamparse._api.shape.tree import Node
 
 DEPTH = 12
@@ -25,7 +23,7 @@ LARGE_ITEM = 1024 * 1024
 
 # Values are counted about this many bytes at a time, and a larger one is entered.
 _BATCH_SIZE = 256 * 1024
-_EVERYTHING = (Query(None, "$", (), Raw, Take.PIECES),)
+_EVERYTHING = (Query(None, "$", (), Raw, Take.PARTS),)
 
 
 class PathShape(Struct, frozen=True):
@@ -52,9 +50,8 @@ class PathShape(Struct, frozen=True):
             yield from child.walk()
 
 
-def shape(
-    source: Source, *, depth: int = DEPTH, session: "requests.Session | None" = None
-) -> PathShape:
+@shows_options(AccessOptions, READ_DEFAULTS)
+def shape(source: Source, *, depth: int = DEPTH, **access: Unpack[AccessOptions]) -> PathShape:
     """The tree of paths in a document, or in JSON Lines, down to `depth` levels.
 
     The root's count is the number of documents. Objects that are keyed by ids fold into one `*`.
@@ -65,18 +62,18 @@ def shape(
     if not 0 <= depth <= MAX_DEPTH:
         raise ValueError(f"depth must be between 0 and {MAX_DEPTH}")
     tally = Tally(depth)
-    options = {
-        "multiple": True,
-        "missing_ok": True,
-        "max_item_size": _BATCH_SIZE,
-        "session": session,
-    }
-    with read(source, _EVERYTHING, Shape.MATCHES, options) as pieces:
-        for parent, keys, values in _gathered(pieces.batches()):
-            if isinstance(values[0], tuple):
-                tally.add_large((*parent, keys[0]), *values[0])
-            else:
-                tally.add_members(parent, keys, values)
+    options = {"multiple": True, "missing_ok": True, "max_item_size": _BATCH_SIZE, **access}
+    try:
+        with read(source, _EVERYTHING, Shape.MEMBERS, options) as parts:
+            for part in _gathered(chain.from_iterable(parts.batches())):
+                if isinstance(part, End):
+                    tally.add_large(part.path, part.first_byte, part.size)
+                else:
+                    tally.add_members(*part)
+    except LocatedError as error:
+        if error.path[:1] == (0,):  # The first document, which may well be the only one.
+            error.path = error.path[1:]
+        raise
     root = tally.documents.items
     if root is None:
         raise TruncatedError("expected a value, but the input has none", 0)
@@ -84,41 +81,30 @@ def shape(
     return _describe(root, "$", root.size(), is_item=root.count > 1, in_small_item=False)
 
 
-def _gathered(batches: Iterable[list[Match]]) -> Iterator[tuple[Location, list[Any], list[Any]]]:
-    """Siblings in groups of about `_BATCH_SIZE` bytes, and the end of each large value alone."""
+def _gathered(
+    parts: Iterable[Match | Members | End],
+) -> Iterator[tuple[Location, list[Any], list[Any]] | End]:
+    """Siblings in groups of about `_BATCH_SIZE` bytes, and the end of each large value."""
     parent: Location = ()
     keys: list[Any] = []
     texts: list[Any] = []
     size = 0
-    for batch in batches:
-        for where, group in _siblings(batch):
-            values = list(map(attrgetter("value"), group))
-            is_end = isinstance(values[0], tuple)
-            if texts and (is_end or where != parent or size >= _BATCH_SIZE):
-                yield parent, keys, texts
-                keys, texts, size = [], [], 0
-            if is_end:
-                yield from ((where, [end.path[-1]], [end.value]) for end in group)
-            else:
-                parent = where
-                keys += [match.path[-1] for match in group]
-                texts += values
-                # A short text costs more to hold than its bytes.
-                size += sum(map(len, values)) + 16 * len(values)
+    for part in parts:
+        where = part.path if isinstance(part, Members) else part.path[:-1]
+        if texts and (isinstance(part, End) or where != parent or size >= _BATCH_SIZE):
+            yield parent, keys, texts
+            keys, texts, size = [], [], 0
+        parent = where
+        if isinstance(part, End):
+            yield part
+            continue
+        values = part.values if isinstance(part, Members) else [part.value]
+        keys += part.keys if isinstance(part, Members) else part.path[-1:]
+        texts += values
+        # A short text costs more to hold than its bytes.
+        size += sum(map(len, values)) + 16 * len(values)
     if texts:
         yield parent, keys, texts
-
-
-def _siblings(batch: list[Match]) -> Iterator[tuple[Location, list[Match]]]:
-    first, last = batch[0], batch[-1]
-    # A large value between two siblings would show by its end, which is not a Raw.
-    if first.path[:-1] == last.path[:-1] and tuple not in map(
-        type, map(attrgetter("value"), batch)
-    ):
-        yield first.path[:-1], batch
-        return
-    for (parent, _), group in groupby(batch, lambda match: (match.path[:-1], type(match.value))):
-        yield parent, list(group)
 
 
 def _describe(

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Raw
 
 from streamparse._api.shape.tree import Node
-from streamparse._reader.decode.pruning import can_be_field
+from streamparse._reader.decode.fields import can_be_field
 from streamparse._reader.scan.grammar import BACKSLASH
 
 _ABSENT = b""

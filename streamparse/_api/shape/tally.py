@@ -16,7 +16,7 @@ from msgspec import Raw
 
 from streamparse._api.shape.forecast import Forecast, Layout
 from streamparse._api.shape.tree import MAX_NAMES, Node
-from streamparse._reader.decode.matching import members_of
+from streamparse._reader.scan.grammar import members_of
 from streamparse.errors import Location
 
 MAX_NODES = 5000

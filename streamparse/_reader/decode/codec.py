@@ -32,11 +32,6 @@ class Codec:
         ).decode
         self._decode_text = json.JSONDecoder(parse_float=parse_float).decode
 
-    @property
-    def finish(self) -> Callable[[Any], Any] | None:
-        finish_all = self.finish_all
-        return (lambda value: finish_all([value])[0]) if finish_all else None
-
     def decode(self, data: bytes | memoryview) -> Any:
         """Decode valid JSON. Raises msgspec.ValidationError, or ValueError for a vast integer."""
         try:

@@ -14,21 +14,20 @@ from streamparse._reader.path.plan import Shape, State
 _value_at = json.JSONDecoder().raw_decode
 
 
-def suits(state: State, member: State) -> bool:
-    """Whether all that is wanted of a container is the plain values of one name at any depth."""
-    name, plan = member.sought, state.plan
+def suits(state: State) -> bool:
+    """Whether all that is wanted of a value is the plain values of one name at any depth."""
+    name, plan = state.sought, state.plan
     # The quote before one of these characters could be the end of a string.
     if name is None or name[:1] in ",:]}" or plan.shape is not Shape.VALUES or plan.parse_float:
         return False
-    found = member.named[name]
-    is_only_step = len(found.threads) == 2 and len(found.selected) == len(member.threads) == 1
-    is_choosy = state.filters or state.ranges or state.named.keys() - {name}
-    return is_only_step and member.is_plain and not is_choosy
+    found = state.named[name]
+    return len(found.cursors) == 2 and len(found.selected) == len(state.cursors) == 1
 
 
-def values_named(name: str, values: list[Any]) -> list[Any]:
-    """`values` must have no NaN or infinity, which would be encoded as null."""
-    text, label = msgspec.json.encode(values).decode(), msgspec.json.encode(name).decode() + ":"
+def values_named(name: str, value: Any) -> list[Any]:
+    """`value` is one that msgspec decoded, so it has no NaN, which would be encoded as null."""
+    text = msgspec.json.encode(value).decode()
+    label = msgspec.json.encode(name).decode() + ":"
     found = []
     at = 0
     while (at := text.find(label, at + 1)) >= 0:

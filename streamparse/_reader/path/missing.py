@@ -1,17 +1,16 @@
-"""Tells a mistyped path from an empty result."""
+"""Tells a mistyped path from an empty result: what each path expects, and what to say if not."""
 
-import sys
-import warnings
-from collections.abc import Collection, Iterable
-from typing import Any
+from collections.abc import Iterator
 
-from msgspec import Struct
+from msgspec import Raw
+from msgspec.structs import replace
 
-from streamparse._reader.path.plan import Plan, Route, State, Take
+from streamparse._reader.path.plan import Goal, Plan, Query, Shape, State
+from streamparse._reader.path.steps import WILDCARD, Step
 from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, QUOTE
-from streamparse.errors import Location, PathNotFound, PathWarning, format_path
+from streamparse.errors import Location, PathNotFound, format_path
 
-_NAMES_KEPT = 200
+NAMES_KEPT = 200
 _NAMES_SHOWN = 12
 
 _NULL = ord("n")
@@ -19,80 +18,105 @@ _KINDS = {OPEN_ARRAY: "an array", OPEN_OBJECT: "an object", QUOTE: "a string", _
 _KINDS |= dict.fromkeys(b"tf", "a boolean")
 
 
-class Sighting(Struct):
-    """A value on the way to a streamed container."""
+class Expectation:
+    """A chain of steps that should lead somewhere: a whole path, or one name in a union or filter.
 
-    state: State
-    first_byte: int
-    path: Location
-    names: list[str] = []
-    length: int = 0
+    Filters count as wildcards here, so a name is known if any member has it, chosen or not.
+    """
 
-    def note_names(self, names: Iterable[str]) -> None:
-        if len(self.names) < _NAMES_KEPT:
-            self.names += [name[:100] for name in names]
+    def __init__(self, goal: Goal, steps: tuple[Step, ...], branch: int | None) -> None:
+        self.goal, self.steps = goal, steps
+        self.branch = branch  # how many steps it shares with the whole path; None if it is that
+        self._probes: dict[int, State] = {}
 
-
-def check_paths(
-    plan: Plan,
-    sightings: Collection[Sighting],
-    reached: set[State],
-    missing_ok: bool | Collection[Any],
-    is_strict: bool,
-) -> None:
-    """Raise PathNotFound, or warn, for each path that the whole document did not have."""
-    if missing_ok is True:
-        return
-    progress = {thread for state in reached for thread in state.threads}
-    for number, route in enumerate(plan.routes):
-        if route.take is Take.END or (missing_ok and route.name in missing_ok):
-            continue
-        furthest = max((taken for n, taken in progress if n == number), default=0)
-        if furthest == len(route.steps):
-            continue
-        if not plan.multiple:
-            _check_head(route, number, sightings)
-        step = route.steps[furthest]
-        if furthest >= route.head and step.names and (step.descendants or not step.streams):
-            names = " or ".join(map(repr, step.names))
-            message = f"{route.path} matched nothing: no member has {names}"
-            if is_strict:
-                raise PathNotFound(message)
-            _warn(message)
+    def probe(self, taken: int) -> State:
+        """The state at a document's root that selects, as Raw, what so many steps lead to."""
+        if taken not in self._probes:
+            self._probes[taken] = raw_state(self.steps[:taken])
+        return self._probes[taken]
 
 
-def _warn(message: str) -> None:
-    """Warn at the caller's own line, however many of our frames lie between."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_globals.get("__name__", "").startswith("streamparse."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, PathWarning, level)
+def raw_state(steps: tuple[Step, ...]) -> State:
+    # As one of several documents, so that no part of the path counts as streamed.
+    return Plan([Query(None, "", steps, Raw)], Shape.VALUES, multiple=True).root.any_element
 
 
-def _check_head(route: Route, number: int, sightings: Collection[Sighting]) -> None:
-    on_the_way = [
-        (taken, sighting)
-        for sighting in sightings
-        for n, taken in sighting.state.threads
-        if n == number and taken <= route.head
-    ]
-    taken, last = max(on_the_way, key=lambda pair: pair[0])
-    if taken == len(route.steps):
-        return
-    step = route.steps[taken]
-    takes_object = bool(step.names or step.streams_objects)
-    takes_array = bool(step.ranges or step.every_element or step.filters or step.descendants)
-    fits = {OPEN_OBJECT: takes_object, OPEN_ARRAY: takes_array, _NULL: taken == route.head}
-    if taken == route.head and any(fits.get(s.first_byte) for t, s in on_the_way if t == taken):
-        return
-    if not fits.get(last.first_byte):
-        wanted = " or ".join(_KINDS[kind] for kind in (OPEN_ARRAY, OPEN_OBJECT) if fits[kind])
-        found = f"is {_KINDS.get(last.first_byte, 'a number')}, not {wanted}"
-    elif last.first_byte == OPEN_ARRAY:
-        found = f"has {last.length} element{'s' * (last.length != 1)}"
-    else:
-        found = _describe_names(step.names[0], last.names)
-    raise PathNotFound(f"{route.path} leads nowhere: {format_path(last.path)} {found}")
+def expectations_of(goal: Goal) -> list[Expectation]:
+    *branches, (steps, _) = _chains(goal.query.steps, ())
+    return [Expectation(goal, steps, None), *(Expectation(goal, *each) for each in branches)]
+
+
+def _chains(
+    steps: tuple[Step, ...], before: tuple[Step, ...]
+) -> Iterator[tuple[tuple[Step, ...], int]]:
+    """Each chain with the number of steps that are not its own. The last is that of `steps`."""
+    start = len(before)
+    for step in steps:
+        everything = replace(WILDCARD, descendants=step.descendants)
+        for operand in (operand for test in step.filters for operand in test.operands):
+            yield from _chains(operand.steps, (*before, everything))
+        for name in step.names if step.sole_name is None else ():
+            yield (*before, Step(names=(name,), descendants=step.descendants)), len(before)
+        if step.counts_from_end:
+            step = replace(step, indexes=(), slices=(), every_element=1)
+        before += (everything if step.filters else step,)
+    if len(before) > start or not start:
+        yield before, start
+
+
+class Progress:
+    """How far one document has borne out an expectation."""
+
+    def __init__(self, expectation: Expectation, multiple: bool) -> None:
+        self.expectation = expectation
+        self.head = -1 if multiple else expectation.goal.head
+        self.taken = -1  # this many steps have led to a value; -1 until there is a document
+        self.kinds: set[int] = set()  # the first bytes of those values
+        # In the head, where there is one such value: where it is, and what it holds.
+        self.path: Location | None = None
+        self.names: list[str] = []
+        self.length = 0
+
+    def next_step_fits(self) -> bool:
+        return not self.kinds.isdisjoint(_kinds_taken_by(self.expectation.steps[self.taken]))
+
+    def is_met(self) -> bool:
+        steps = self.expectation.steps
+        if self.taken == len(steps) - 1 >= max(self.head, 0) and not steps[-1].names:
+            return self.next_step_fits()  # An empty container is no mistake.
+        return self.taken == len(steps)
+
+    def doubt(self) -> str | None:
+        """The warning for an expectation that was not met. Raises PathNotFound in the head."""
+        expectation, taken = self.expectation, self.taken
+        is_whole_path, path = expectation.branch is None, expectation.goal.query.path
+        if taken < (expectation.branch or 0):
+            return None
+        step = expectation.steps[taken]
+        is_wrong_kind = not self.next_step_fits() and self.kinds != {_NULL}
+        wanted = " or ".join(_KINDS[kind] for kind in _kinds_taken_by(step))
+        kinds = " or ".join(sorted({_KINDS.get(kind, "a number") for kind in self.kinds}))
+        if is_whole_path and (taken < self.head or (taken == self.head and is_wrong_kind)):
+            if not self.next_step_fits():
+                found = f"is {kinds}, not {wanted}"
+            elif step.names and OPEN_OBJECT in self.kinds:
+                found = _describe_names(step.names[0], self.names)
+            else:
+                found = f"has {self.length} element{'s' * (self.length != 1)}"
+            raise PathNotFound(f"{path} leads nowhere: {format_path(self.path or ())} {found}")
+        start = f"{path} matched nothing" if is_whole_path else path
+        if step.names:  # The names in a union have expectations of their own.
+            return None if step.sole_name is None else f"{start}: no member has {step.sole_name!r}"
+        if is_wrong_kind and not step.descendants:
+            return f"{start}: a step needs {wanted}, but only ever met {kinds}"
+        return None
+
+
+def _kinds_taken_by(step: Step) -> list[int]:
+    takes_array = step.ranges or step.every_element or step.descendants
+    return [OPEN_ARRAY] * bool(takes_array) + [OPEN_OBJECT] * bool(
+        step.names or step.streams_objects
+    )
 
 
 def _describe_names(wanted: str, names: list[str]) -> str:
@@ -101,5 +125,5 @@ def _describe_names(wanted: str, names: list[str]) -> str:
     if not names:
         return "is an empty object"
     shown = ", ".join(map(repr, names[:_NAMES_SHOWN])) + " and more" * (len(names) > _NAMES_SHOWN)
-    near = get_close_matches(wanted, names[:_NAMES_KEPT], n=1)
+    near = get_close_matches(wanted, names[:NAMES_KEPT], n=1)
     return f"has no {wanted!r}; it has {shown}" + (f"; did you mean {near[0]!r}?" if near else "")

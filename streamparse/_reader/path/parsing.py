@@ -13,11 +13,22 @@ _PLAIN_PATH = re.compile(rf"\$(?:{_PLAIN_STEP.pattern})*")
 _FOREIGN_STEP = re.compile(
     r"""\[(\*?)\]|\[(-?\d{1,15})\]|\.?\[?"([^"]*)"\]?|\.?([^.\[\]\s|?"(),]+)|\."""
 )
+# Time and memory grow with the square of a path's length.
+MAX_STEPS = 100
 
 
 @lru_cache(maxsize=256)
 def parse_path(path: str) -> tuple[Step, ...]:
     """The steps of an RFC 9535 path. Raises PathError."""
+    steps = _parse(path)
+    if len(steps) > MAX_STEPS:
+        raise PathError(
+            f"a path may have {MAX_STEPS} steps, not {len(steps)}; '..' finds any depth"
+        )
+    return steps
+
+
+def _parse(path: str) -> tuple[Step, ...]:
     if not isinstance(path, str):
         raise PathError(f"a path is a string such as '$.items[*]', not {type(path).__name__}")
     if _PLAIN_PATH.fullmatch(path):

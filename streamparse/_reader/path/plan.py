@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from streamparse._reader.decode.codec import Codec, ParseFloat, codec_for
-from streamparse._reader.path.steps import WILDCARD, Filter, Step
+from streamparse._reader.decode.codec import ParseFloat, codec_for
+from streamparse._reader.path.steps import WILDCARD, Filter, Range, Step
 from streamparse.errors import PathError
 
 UNKNOWN_LENGTH = sys.maxsize
@@ -19,16 +19,18 @@ class Take(enum.Enum):
     """What a query delivers for a value that its path selects."""
 
     VALUE = enum.auto()
-    END = enum.auto()  # no value, once the value is over: it need not be held
-    PIECES = enum.auto()  # the value if it is small, else the pieces of its members and its END
+    END = enum.auto()  # only word that the value is over, so it need not be held
+    PARTS = enum.auto()  # the value if it is small; else the parts of its members, and its END
 
 
-class Shape(enum.IntEnum):
+class Shape(enum.Enum):
     """What stands in the reader's output for each match."""
 
     VALUES = enum.auto()
     PAIRS = enum.auto()
     MATCHES = enum.auto()
+    MEMBERS = enum.auto()  # as MATCHES, but the Raw members of a run may come as one `Members`
+    ROWS = enum.auto()  # as MATCHES, but items may come as `Rows`, with their parents' fields
 
 
 class Query(Struct, frozen=True, cache_hash=True):
@@ -37,35 +39,40 @@ class Query(Struct, frozen=True, cache_hash=True):
     steps: tuple[Step, ...]
     type: Any = Any
     take: Take = Take.VALUE
+    parent: int | None = None  # for a field that `rows` carries: the steps that lead to its parent
 
 
-class Route:
+class Goal:
     """A query, ready to follow."""
 
     def __init__(self, query: Query, shape: Shape, multiple: bool, parse_float: ParseFloat) -> None:
-        self.name, self.path, self.take = query.name, query.path, query.take
+        self.query, self.name, self.take = query, query.name, query.take
         self.steps = (WILDCARD, *query.steps) if multiple else query.steps
-        self.codec: Codec = codec_for(query.type, parse_float)
-        self.has_offsets = self.codec.is_raw and self.take is Take.VALUE and shape is Shape.MATCHES
-        # This many steps lead to the streamed container.
+        self.codec = codec_for(query.type, parse_float)
+        self.has_offsets = self.codec.is_raw and shape in (Shape.MATCHES, Shape.MEMBERS)
+        # The head of a path is the steps that lead to its streamed container. This many.
         self.head = next((i for i, step in enumerate(self.steps) if step.streams), len(self.steps))
         if any(step.counts_from_end for step in self.steps[: self.head + 1]):
             raise PathError(
                 f"{query.path} counts from the end of an array that is streamed, so one pass "
                 "cannot answer it; select with [*] and keep the last items in a collections.deque"
             )
-        # A `..` there stands twice: for the streamed container, and for all that lies deeper.
+        # A `..` just after the head gets two copies. The first applies to the streamed container,
+        # which is entered. The second applies to all that lies deeper, which is taken whole.
         self._searches_from_head = any(s.descendants for s in self.steps[self.head : self.head + 1])
         if self._searches_from_head:
             self.steps = self.steps[: self.head + 1] + self.steps[self.head :]
 
     def deeper(self, taken: int) -> int:
-        """The step that stands for this one further down."""
+        """The copy of this step that applies further down."""
         return taken + (self._searches_from_head and taken == self.head)
 
 
-Thread: TypeAlias = tuple[int, int]
-"""A route's number, and how many of its steps have been taken."""
+Cursor: TypeAlias = tuple[int, int]
+"""How far one path has come: its goal's number, and how many of its steps have been taken."""
+
+Choice: TypeAlias = tuple[str | Range | Filter, tuple[Cursor, ...]]
+"""A name, range or filter that picks members out, and the cursors that it adds at them."""
 
 
 class Plan:
@@ -77,88 +84,84 @@ class Plan:
         parse_float: ParseFloat = None,
         repeats: bool = False,
     ) -> None:
-        """With `repeats`, a name that repeats on a path matches each time at any depth.
-
-        Unless the shape is MATCHES, that takes one untyped query such as an ijson prefix makes.
-        """
-        self.routes = [Route(query, shape, multiple, parse_float) for query in queries]
+        """With `repeats`, a name that repeats on a path matches each time, at any depth."""
+        self.goals = [Goal(query, shape, multiple, parse_float) for query in queries]
         self.shape = shape
         self.multiple = multiple
-        self.parse_float = parse_float
+        self.parse_float = None if parse_float is float else parse_float
         self.repeats = repeats
-        self.gathers = repeats and shape is not Shape.MATCHES
         self.plain = codec_for(Any, parse_float)
-        self.suits_small = not multiple and not any(
-            route.take is not Take.VALUE or route.has_offsets for route in self.routes
+        self.runs_user_code = bool(self.parse_float) or not all(
+            goal.codec.is_plain or goal.codec.is_raw for goal in self.goals
         )
-        self._states: dict[tuple[Thread, ...], State] = {}
+        self.suits_small = not multiple and not any(
+            goal.take is Take.PARTS or goal.has_offsets for goal in self.goals
+        )
+        self._states: dict[tuple[Cursor, ...], State] = {}
         self.nowhere = self.state(())
-        self.root = self.state((number, 0) for number in range(len(self.routes)))
+        self.root = self.state((number, 0) for number in range(len(self.goals)))
 
-    def state(self, threads: Iterable[Thread]) -> "State":
-        key = tuple(sorted(threads))
+    def state(self, cursors: Iterable[Cursor]) -> "State":
+        key = tuple(sorted(cursors))
         return self._states.get(key) or self._states.setdefault(key, State(self, key))
 
 
 class State:
-    """How far each path has come at some value. A thread stands twice if it selects twice."""
+    """What all the paths want of one value, and of its members.
 
-    def __init__(self, plan: Plan, threads: tuple[Thread, ...]) -> None:
+    A path such as `$[0,0]` reaches a value twice. Its cursor is then listed twice.
+    """
+
+    def __init__(self, plan: Plan, cursors: tuple[Cursor, ...]) -> None:
         self.plan = plan
-        self.threads = threads
-        routes = [(plan.routes[number], taken) for number, taken in threads]
-        arrived = [route for route, taken in routes if taken == len(route.steps)]
-        self.selected = [route for route in arrived if route.take is not Take.END]
-        self.watched = [route for route in arrived if route.take is Take.END]
-        self.in_pieces = [route for route in arrived if route.take is Take.PIECES]
-        self.delivers = bool(arrived)
-        # The route that ends here, if nothing else happens at this value.
-        self.sole_route = self.selected[0] if self.selected and len(threads) == 1 else None
-        self._moves = [
-            (number, taken, route.steps[taken])
-            for (number, taken), (route, _) in zip(threads, routes, strict=True)
-            if taken < len(route.steps)
-        ]
-        steps = [step for _, _, step in self._moves]
-        self.goes_on = bool(steps)
-        self.is_head = not plan.multiple and any(taken <= route.head for route, taken in routes)
+        self.cursors = cursors
+        goals = plan.goals
+        arrived = [goals[n] for n, taken in cursors if taken == len(goals[n].steps)]
+        self.selected = [goal for goal in arrived if goal.take is not Take.END]
+        self.watched = [goal for goal in arrived if goal.take is Take.END]
+        # Those that are told when this value is over, if it was entered or skipped.
+        self.told_of_end = [goal for goal in arrived if goal.take is not Take.VALUE]
+        # The goal that ends here, if nothing else happens at this value.
+        self.sole_goal = self.selected[0] if self.selected and len(cursors) == 1 else None
+        self._under_way = [(n, taken) for n, taken in cursors if taken < len(goals[n].steps)]
+        # Each next step, with the cursor that it has in the members of this value.
+        self._next = [(n, goals[n].deeper(at), goals[n].steps[at]) for n, at in self._under_way]
+        self.goes_on = bool(self._next)
+        self.descends = any(step.descendants for _, _, step in self._next)
+        self.needs_length = any(step.counts_from_end for _, _, step in self._next)
         # A streamed container, or an ancestor of one.
-        self.is_entered = any(taken <= plan.routes[n].head for n, taken, _ in self._moves)
+        self.is_entered = any(taken <= goals[n].head for n, taken in self._under_way)
         # An ancestor of a streamed container, or of the one value that a path selects.
-        self.has_head_members = any(taken < plan.routes[n].head for n, taken, _ in self._moves)
-        self.descends = any(step.descendants for step in steps)
-        self.needs_length = any(step.counts_from_end for step in steps)
-        self.is_held = len(self.selected) > len(self.in_pieces)
-        # Each step, with the thread that it is in the members of this value.
-        self._inner = [(n, plan.routes[n].deeper(taken), step) for n, taken, step in self._moves]
-        self.filters: list[tuple[Filter, Thread]] = [
-            (test, (number, taken + 1))
-            for number, taken, step in self._inner
-            for test in step.filters
-        ]
-        self.ranges: list[tuple[slice, Thread]] = [
-            (slice(*bounds), (number, taken + 1))
-            for number, taken, step in self._inner
-            for bounds in step.ranges
-        ]
+        self.has_head_members = any(taken < goals[n].head for n, taken in self._under_way)
+        self.is_held = any(goal.take is Take.VALUE for goal in arrived)
+        self.filters = self._choices("filters")
+        self.ranges = self._choices("ranges")
         # Decoded values are enough to follow this state: nothing in it needs a value's own bytes.
         self.is_plain = all(
-            route.codec.is_plain
-            and not (plan.parse_float and any(step.filters for step in route.steps[taken:]))
-            for route, taken in routes
+            goals[n].codec.is_plain
+            and goals[n].take is Take.VALUE
+            and not (plan.parse_float and any(step.filters for step in goals[n].steps[taken:]))
+            for n, taken in cursors
         )
-        self.run_decoders: dict[int, Any] = {}
-        self._joined: dict[tuple[Thread, ...], State] = {}
+        self.compiled: dict[Any, Any] = {}  # for decode/, which compiles each state once
+        self._joined: dict[tuple[Cursor, ...], State] = {}
+
+    def _choices(self, kind: str) -> dict[Any, tuple[Cursor, ...]]:
+        choices: dict[Any, tuple[Cursor, ...]] = {}
+        for number, taken, step in self._next:
+            for test in getattr(step, kind):
+                choices[test] = (*choices.get(test, ()), (number, taken + 1))
+        return choices
 
     def _after_wildcards(self, kind: str) -> "State":
-        threads = [(number, taken) for number, taken, step in self._inner if step.descendants]
-        for number, taken, step in self._inner:
-            threads += [(number, taken + 1)] * getattr(step, kind)
-        return self.plan.state(threads)
+        cursors = [(number, taken) for number, taken, step in self._next if step.descendants]
+        for number, taken, step in self._next:
+            cursors += [(number, taken + 1)] * getattr(step, kind)
+        return self.plan.state(cursors)
 
     @cached_property
     def any_member(self) -> "State":
-        """The state at a member whose name no path mentions."""
+        """The state at a member of an object that nothing picks out."""
         return self._after_wildcards("every_member")
 
     @cached_property
@@ -166,69 +169,65 @@ class State:
         return self._after_wildcards("every_element")
 
     @cached_property
+    def names(self) -> dict[str, tuple[Cursor, ...]]:
+        names = self._choices("names")
+        for number, taken, step in self._next:
+            for name, count in step.shortcuts:
+                names[name] = (*names.get(name, ()), (number, taken + count))
+        return names
+
+    @cached_property
     def named(self) -> "dict[str, State]":
-        threads: dict[str, list[Thread]] = {}
-        for number, taken, step in self._inner:
-            for name, count in (*((name, 1) for name in step.names), *step.shortcuts):
-                threads.setdefault(name, []).append((number, taken + count))
-        return {name: self.any_member.joined(tuple(more)) for name, more in threads.items()}
+        return {name: self.any_member.joined(more) for name, more in self.names.items()}
 
-    @cached_property
-    def element_route(self) -> Route | None:
-        """The route that takes each element of an array here, if no more happens inside it."""
-        return None if self.filters or self.ranges else self.any_element.sole_route
-
-    @cached_property
-    def member_route(self) -> Route | None:
-        return None if self.filters or self.named else self.any_member.sole_route
+    def members(self, is_object: bool) -> "tuple[State, list[Choice]]":
+        """The usual state at a member, and all that can add to it."""
+        usual, picks = (
+            (self.any_member, self.names) if is_object else (self.any_element, self.ranges)
+        )
+        return usual, [*picks.items(), *self.filters.items()]
 
     @cached_property
     def sought(self) -> str | None:
         """The one name that is picked out, where every other value inside stays in this state."""
-        if self.filters or self.ranges or self.delivers or len(self.named) != 1:
+        if self.filters or self.ranges or self.selected or len(self.named) != 1:
             return None
         return next(iter(self.named)) if self.any_member is self.any_element is self else None
 
     @cached_property
-    def longest_name(self) -> int:
-        """The most bytes that a name on a path can take, with every character escaped."""
-        return 12 * max(map(len, self.named), default=0)
-
-    @cached_property
     def inside(self) -> "State":
         """The state in which this value is entered."""
-        threads = [(number, taken) for number, taken, _ in self._moves]
-        for number, taken in self.threads:
-            route = self.plan.routes[number]
-            if route in self.in_pieces and taken == len(route.steps):
-                threads.append((number, taken - 1))
-        return self.plan.state(threads)
+        goals = self.plan.goals
+        # The last step of a path that takes parts is a wildcard, which now applies once more.
+        again = [
+            (n, taken - 1)
+            for n, taken in self.cursors
+            if goals[n].take is Take.PARTS and taken == len(goals[n].steps)
+        ]
+        return self.plan.state(self._under_way + again)
 
-    def joined(self, more: tuple[Thread, ...]) -> "State":
+    def joined(self, more: tuple[Cursor, ...]) -> "State":
         if more not in self._joined:
-            self._joined[more] = self.plan.state(self.threads + more)
+            self._joined[more] = self.plan.state(self.cursors + more)
         return self._joined[more]
 
     def child(self, key: str | int, length: int = UNKNOWN_LENGTH) -> "State":
         """The state at a member, before any filter has seen its value."""
         if isinstance(key, str):
             return self.named.get(key, self.any_member)
-        if not self.ranges:
-            return self.any_element
-        indexes = range(length)
-        return self.any_element.joined(tuple([t for at, t in self.ranges if key in indexes[at]]))
-
-    def filtered(self, child: "State", value: Any) -> "State":
-        """The state at a member, once the filters have seen its value."""
-        return child.joined(tuple([thread for test, thread in self.filters if test(value)]))
+        child = self.any_element
+        for bounds, more in self.ranges.items():
+            if key in range(length)[slice(*bounds)]:
+                child = child.joined(more)
+        return child
 
     @cached_property
     def wants_any_member(self) -> bool:
-        return bool(self.filters or self.any_member.threads)
+        return bool(self.filters or self.any_member.cursors)
 
     @cached_property
     def wanted_length(self) -> int:
         """No element from this index on can match."""
-        if self.filters or self.needs_length or self.any_element.threads:
+        if self.filters or self.needs_length or self.any_element.cursors:
             return UNKNOWN_LENGTH
-        return max((range(UNKNOWN_LENGTH)[at].stop for at, _ in self.ranges), default=0)
+        return max((range(UNKNOWN_LENGTH)[slice(*each)].stop for each in self.ranges), default=0)

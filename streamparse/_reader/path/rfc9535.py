@@ -1,33 +1,21 @@
 """Steps and filters from jsonpath-rfc9535's syntax tree. Its own evaluator is too slow to use."""
 
-import operator
-from collections.abc import Callable, Hashable
-from typing import Any, TypeAlias
-from weakref import WeakValueDictionary
+from typing import Any
 
 import jsonpath_rfc9535 as jsonpath
 from jsonpath_rfc9535 import filter_expressions as syntax
 from jsonpath_rfc9535 import selectors
-from jsonpath_rfc9535.filter_expressions import NOTHING
 from jsonpath_rfc9535.segments import JSONPathRecursiveDescentSegment, JSONPathSegment
 
-from streamparse._reader.decode.matching import finder
-from streamparse._reader.path.steps import Filter, Step
+from streamparse._reader.path import functions
+from streamparse._reader.path.steps import NOTHING, Filter, Operand, Step
 from streamparse.errors import PathError
 
-Getter: TypeAlias = Callable[[Any], Any]
-
-_NUMBERS = frozenset({int, float})
-_STRINGS = frozenset({str})
-_OPERATORS = {
-    "==": operator.eq,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
-
-_filters: WeakValueDictionary[Hashable, Filter] = WeakValueDictionary()
+# Each of these is written into generated code only by being looked up here.
+_LOGIC = {"&&": " and ", "||": " or "}
+_ORDERINGS = {"==": "==", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
+# Python's parser takes 200 levels of brackets, and the generated loop needs some of them.
+_MAX_NESTING = 50
 
 
 class NotJsonPath(Exception):
@@ -36,7 +24,7 @@ class NotJsonPath(Exception):
 
 def parse(path: str) -> tuple[Step, ...]:
     try:
-        return _steps(jsonpath.compile(path))
+        return tuple(map(_step, jsonpath.compile(path).segments))
     except jsonpath.JSONPathError as error:
         raise NotJsonPath(str(error)) from None
     except PathError:
@@ -47,157 +35,96 @@ def parse(path: str) -> tuple[Step, ...]:
         raise NotJsonPath("it is nested too deeply") from None
 
 
-def _steps(query: jsonpath.JSONPathQuery) -> tuple[Step, ...]:
-    return tuple(map(_step, query.segments))
-
-
 def _step(segment: JSONPathSegment) -> Step:
     def chosen(kind: type) -> list[Any]:
         return [selector for selector in segment.selectors if isinstance(selector, kind)]
 
     wildcards = len(chosen(selectors.WildcardSelector))
     slices = [selector.slice for selector in chosen(selectors.SliceSelector)]
+    tests = [selector.expression.expression for selector in chosen(selectors.FilterSelector)]
     return Step(
         names=tuple(selector.name for selector in chosen(selectors.NameSelector)),
         indexes=tuple(selector.index for selector in chosen(selectors.IndexSelector)),
         slices=tuple((s.start, s.stop, s.step) if s.step != 0 else (0, 0, 1) for s in slices),
-        filters=tuple(_filter(s.expression.expression) for s in chosen(selectors.FilterSelector)),
+        filters=tuple(_FilterWriter().filter(test) for test in tests),
         every_member=wildcards,
         every_element=wildcards,
         descendants=isinstance(segment, JSONPathRecursiveDescentSegment),
     )
 
 
-def _filter(node: syntax.Expression) -> Filter:
-    """Equal filters are one function, so that `rows` can see which steps two paths share."""
-    return _filters.setdefault(_outline(node), _test(node))
+class _FilterWriter:
+    def __init__(self) -> None:
+        self._operands: dict[Operand, int] = {}
+        self._constants: list[Any] = []
 
+    def filter(self, node: syntax.Expression) -> Filter:
+        return Filter(self._test(node, 0), tuple(self._operands), tuple(self._constants))
 
-def _outline(node: syntax.Expression) -> Hashable:
-    if isinstance(node, syntax.FilterQuery):
-        return _relative_steps(node)
-    if isinstance(node, syntax.FilterExpressionLiteral):
-        return type(node), _literal(node)
-    operands = [getattr(node, side) for side in ("left", "right") if hasattr(node, side)]
-    operands += getattr(node, "args", ())
-    details = [getattr(node, name, None) for name in ("operator", "name")]
-    return type(node), *details, *map(_outline, operands)
+    def _constant(self, value: Any) -> str:
+        self._constants.append(value)
+        return f"{{c[{len(self._constants) - 1}]}}"
 
+    def _operand(self, node: syntax.Expression, *, is_singular: bool) -> str:
+        if not isinstance(node, syntax.RelativeFilterQuery):
+            raise PathError(
+                f"{node} in a filter needs the whole document, so one pass cannot answer it; "
+                "read that value with first(), and put it in the filter"
+            )
+        operand = Operand(tuple(map(_step, node.query.segments)), is_singular)
+        return f"{{x[{self._operands.setdefault(operand, len(self._operands))}]}}"
 
-def _test(node: syntax.Expression) -> Filter:
-    if isinstance(node, syntax.LogicalExpression):
-        left, right = _test(node.left), _test(node.right)
-        if node.operator == "&&":
-            return lambda value: left(value) and right(value)
-        return lambda value: left(value) or right(value)
-    if isinstance(node, syntax.PrefixExpression):
-        return _negate(_test(node.right))
-    if isinstance(node, syntax.ComparisonExpression):
-        if node.operator == "!=":
-            return _negate(_compare(node.left, "==", node.right))
-        return _compare(node.left, node.operator, node.right)
-    if isinstance(node, syntax.FunctionExtension):
-        return _getter(node)
-    assert isinstance(node, syntax.FilterQuery)
-    if node.query.singular_query():
-        get = _getter(node)
-        return lambda value: get(value) is not NOTHING
-    find = finder(_relative_steps(node))
-    return lambda value: bool(find(value))
+    def _test(self, node: syntax.Expression, depth: int, joined_by: str = "") -> str:
+        if depth > _MAX_NESTING:
+            raise RecursionError
+        if isinstance(node, syntax.LogicalExpression):
+            is_chain = node.operator == joined_by  # `a || b || c` needs no brackets.
+            depth += not is_chain
+            sides = [self._test(side, depth, node.operator) for side in (node.left, node.right)]
+            return ("{}" if is_chain else "({})").format(_LOGIC[node.operator].join(sides))
+        if isinstance(node, syntax.PrefixExpression):
+            return f"(not {self._test(node.right, depth + 1)})"
+        if isinstance(node, syntax.ComparisonExpression):
+            if node.operator == "!=":
+                return f"(not {self._comparison(node.left, '==', node.right)})"
+            return self._comparison(node.left, _ORDERINGS[node.operator], node.right)
+        if isinstance(node, syntax.FunctionExtension):
+            return self._pattern_test(node)
+        assert isinstance(node, syntax.FilterQuery)
+        if node.query.singular_query():
+            return f"{self._value(node)} is not {self._constant(NOTHING)}"
+        return f"len({self._operand(node, is_singular=False)}) > 0"
 
+    def _comparison(self, left: syntax.Expression, symbol: str, right: syntax.Expression) -> str:
+        first, second = self._value(left), self._value(right)
+        if isinstance(right, syntax.StringLiteral):
+            return f"(type({first}) is str and {first} {symbol} {second})"
+        if isinstance(right, syntax.IntegerLiteral | syntax.FloatLiteral):
+            numbers = self._constant(functions.NUMBERS)
+            return f"(type({first}) in {numbers} and {first} {symbol} {second})"
+        if isinstance(right, syntax.FilterExpressionLiteral) and symbol == "==":
+            return f"{first} is {second}"
+        return f"{self._constant(functions.compare)}({first}, '{symbol}', {second})"
 
-def _literal(node: syntax.FilterExpressionLiteral[Any]) -> Any:
-    # The library reads an integer through a float, which would turn a 64-bit id into another.
-    if isinstance(node, syntax.IntegerLiteral) and node.token.value.lstrip("-").isdigit():
-        return int(node.token.value)
-    return node.value
+    def _pattern_test(self, node: syntax.FunctionExtension) -> str:
+        text, pattern = node.args
+        if isinstance(pattern, syntax.FilterExpressionLiteral):
+            functions.compile_pattern(pattern.value)  # To refuse a broken one now.
+        test = self._constant(functions.match if node.name == "match" else functions.search)
+        return f"{test}({self._value(text)}, {self._value(pattern)})"
 
-
-def _negate(test: Filter) -> Filter:
-    return lambda value: not test(value)
-
-
-def _compare(left: syntax.Expression, symbol: str, right: syntax.Expression) -> Filter:
-    holds, get_left, get_right = _OPERATORS[symbol], _getter(left), _getter(right)
-    if isinstance(right, syntax.StringLiteral | syntax.IntegerLiteral | syntax.FloatLiteral):
-        literal = _literal(right)
-        kinds = _STRINGS if isinstance(literal, str) else _NUMBERS
-        return lambda value: type(found := get_left(value)) in kinds and holds(found, literal)
-
-    def test(value: Any) -> bool:
-        first, second = get_left(value), get_right(value)
-        if {type(first), type(second)} <= _NUMBERS or type(first) is type(second) is str:
-            return bool(holds(first, second))
-        return "=" in symbol and _equal(first, second)
-
-    return test
-
-
-def _equal(first: Any, second: Any) -> bool:
-    """As `==`, except that `true` is not 1."""
-    pairs = [(first, second)]
-    while pairs:
-        first, second = pairs.pop()
-        if type(first) is type(second) is list and len(first) == len(second):
-            pairs += zip(first, second, strict=True)
-        elif type(first) is type(second) is dict and first.keys() == second.keys():
-            pairs += [(value, second[name]) for name, value in first.items()]
-        elif (type(first) is bool) != (type(second) is bool) or first != second:
-            return False
-    return True
-
-
-def _getter(node: syntax.Expression) -> Getter:
-    """A function from the value under test to the node's one value, or to NOTHING."""
-    if isinstance(node, syntax.FilterExpressionLiteral):
-        literal = _literal(node)
-        return lambda _: literal
-    if isinstance(node, syntax.FunctionExtension):
-        return _function(node)
-    getters = [_child_getter(step) for step in _relative_steps(node)]
-    if len(getters) == 1:
-        return getters[0]
-
-    def get(value: Any) -> Any:
-        for getter in getters:
-            value = getter(value)
-        return value
-
-    return get
-
-
-def _child_getter(step: Step) -> Getter:
-    if step.names:
-        (name,) = step.names
-        return lambda value: value.get(name, NOTHING) if type(value) is dict else NOTHING
-    (index,) = step.indexes
-    return lambda value: (
-        value[index] if type(value) is list and -len(value) <= index < len(value) else NOTHING
-    )
-
-
-def _function(node: syntax.FunctionExtension) -> Getter:
-    if node.name in ("count", "value"):
-        find = finder(_relative_steps(node.args[0]))
-        if node.name == "count":
-            return lambda value: len(find(value))
-        return lambda value: found[0] if len(found := find(value)) == 1 else NOTHING
-    function = jsonpath.DEFAULT_ENV.function_extensions[node.name]
-    arguments = [_getter(argument) for argument in node.args]
-
-    def call(value: Any) -> Any:
-        try:
-            return function(*[get(value) for get in arguments])
-        except UnicodeEncodeError:  # A lone surrogate makes a pattern invalid, so nothing matches.
-            return False
-
-    return call
-
-
-def _relative_steps(node: syntax.Expression) -> tuple[Step, ...]:
-    if not isinstance(node, syntax.RelativeFilterQuery):
-        raise PathError(
-            f"{node} in a filter needs the whole document, so one pass cannot answer it; "
-            "read that value with first(), and put it in the filter"
-        )
-    return _steps(node.query)
+    def _value(self, node: syntax.Expression) -> str:
+        """An expression for the node's one value, or NOTHING."""
+        if isinstance(node, syntax.BooleanLiteral | syntax.NullLiteral):
+            return repr(node.value)  # As a constant, True would equal 1.
+        if isinstance(node, syntax.IntegerLiteral) and node.token.value.lstrip("-").isdigit():
+            # The library reads an integer through a float, which turns a 64-bit id into another.
+            return self._constant(int(node.token.value))
+        if isinstance(node, syntax.FilterExpressionLiteral):
+            return self._constant(node.value)
+        if not isinstance(node, syntax.FunctionExtension):
+            return self._operand(node, is_singular=True)
+        if node.name == "length":
+            return f"{self._constant(functions.length)}({self._value(node.args[0])})"
+        function = self._constant(len if node.name == "count" else functions.only_value)
+        return f"{function}({self._operand(node.args[0], is_singular=False)})"

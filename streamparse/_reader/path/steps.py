@@ -1,13 +1,33 @@
 """A path as the reader follows it: one step for each level of the document."""
 
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
-Filter: TypeAlias = Callable[[Any], bool]
+NOTHING: Any = UNSET
+"""In place of a value that is missing, which is not the same as null."""
+
 Range: TypeAlias = tuple[int | None, int | None, int | None]
 """The start, stop and step of a slice. An index is a slice of one."""
+
+
+class Operand(Struct, frozen=True):
+    """A path in a filter, such as `@.price`, from the member that is tested."""
+
+    steps: "tuple[Step, ...]"
+    # A singular one gives its value or NOTHING, and any other the list of its values.
+    is_singular: bool
+
+
+class Filter(Struct, frozen=True, cache_hash=True):
+    """A filter as a Python condition, in which `{x[0]}` is an operand and `{c[0]}` a constant.
+
+    Names and literals from the path are constants, so no user's text ever becomes code.
+    """
+
+    condition: str
+    operands: tuple[Operand, ...]
+    constants: tuple[Any, ...]
 
 
 class Step(Struct, frozen=True):
@@ -32,6 +52,12 @@ class Step(Struct, frozen=True):
     @property
     def streams_objects(self) -> bool:
         return bool(self.filters or self.every_member or self.descendants)
+
+    @property
+    def sole_name(self) -> str | None:
+        """The name that the step is, at one depth or any, if it selects nothing else."""
+        is_name = self.names and self == Step(names=self.names[:1], descendants=self.descendants)
+        return self.names[0] if is_name else None
 
     @property
     def ranges(self) -> tuple[Range, ...]:

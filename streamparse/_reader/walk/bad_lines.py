@@ -1,104 +1,122 @@
-"""Finds where a bad line of JSON Lines ends, so that reading can go on after it."""
+"""Tells the good lines of JSON Lines from the bad, so that reading can go on after a bad one."""
 
+import io
 import re
+from collections.abc import Iterator
 
-from streamparse._reader.path.plan import Plan, Shape
-from streamparse._reader.scan.grammar import INCOMPLETE, MALFORMED
-from streamparse._reader.scan.window import OVERSIZE, Waiting, Window
-from streamparse._reader.walk.walker import Settings, Walker
-from streamparse.errors import LimitError, ParseError, TruncatedError
+from msgspec import Struct
 
-_LINE_END = re.compile(rb"\n")
+from streamparse._reader.decode.compiled import REFUSALS
+from streamparse._reader.scan import grammar
+from streamparse._reader.scan.grammar import INCOMPLETE, MALFORMED, OVERSIZE
+from streamparse._reader.scan.window import Waiting, Window
+from streamparse._reader.walk import faults
+
+RECORD_SEPARATOR = b"\x1e"  # RFC 7464 puts one before each document.
+
+# A crash or a log rotation leaves NULs, and what follows them is a new line.
+_LINE_END = re.compile(rb"[\n\x1e\0]")
 _NEXT_ON_LINE = re.compile(rb"[^ \t\r]")
 _BRACKET_ALONE = re.compile(rb"[\[{][ \t\r]*\n")
 _END_OF_INDENTED = re.compile(rb"\n(?=[^ \t\r\n\]}])")
+# After a document this leaves no doubt: the end of the line, or brackets that follow brackets.
+_NO_TEXT_NEXT = re.compile(rb"(?<=\n)|[ \t\r]*+(?:[\n\x1e\0])|(?<=[\]}])[ \t\r]*[\[{]")
 
 # A line that begins with this many documents is not a line of text.
 _DOCUMENTS_CHECKED = 16
 
-_NO_PATHS = Plan([], Shape.VALUES)
+
+class Verdict(Struct):
+    is_bad: bool
+    end: int  # of the bad line, or of the good document
+    is_too_deep: bool = False  # which may be all that is wrong with it
 
 
-def skip_bad_line(window: Window, limit: int, index: int) -> Waiting[ParseError | None]:
-    """If the document at the position is bad, move past its line and say what is wrong with it.
+def is_safe_cut(data: bytes, cut: int) -> bool:
+    """Whether nothing that follows on its line can make the document before `cut` a bad one."""
+    return bool(_NO_TEXT_NEXT.match(data, cut))
+
+
+def _judge(data: bytes, pos: int, limit: int, is_final: bool) -> Verdict | int | re.Pattern[bytes]:
+    """The verdict on the document at `pos`; or the start of a value, or a pattern, to wait for.
 
     A document with anything but documents after it on its line is bad as well, or the line
     `2027-01-02 started` would give the number 2027.
     """
-    ahead = 0
+    at, first_end, is_too_deep = pos, 0, False
     for _ in range(_DOCUMENTS_CHECKED):
-        while (size := _measure(window, ahead, limit)) == INCOMPLETE:
-            yield from window.await_value(ahead, limit)
-        if size == OVERSIZE:
-            raise _too_long(window, limit, index)
-        if size == MALFORMED:
+        try:
+            size = grammar.measure(data, at, limit, may_end_input=is_final)
+        except RecursionError:  # Lines that are all cut before a value seem to hold one another.
+            size, is_too_deep = MALFORMED, True
+        if size is OVERSIZE or (size is INCOMPLETE and not is_final):
+            return at
+        if not isinstance(size, int):
             break
-        ends_line = b"\n[{" if window.data[window.pos + ahead] in b"[{" else b"\n"
-        ahead = yield from _find(window, _NEXT_ON_LINE, ahead + size, limit, index)
-        if window.data[window.pos + ahead : window.pos + ahead + 1] in ends_line:
-            return None
+        first_end = first_end or at + size
+        if is_safe_cut(data, at + size):
+            return Verdict(False, first_end)
+        if not (following := _NEXT_ON_LINE.search(data, at + size)):
+            return Verdict(False, first_end) if is_final else _NEXT_ON_LINE
+        at = following.start()
     else:
-        return None
-    end = yield from _find(window, _LINE_END, ahead, limit, index)
-    if _BRACKET_ALONE.match(window.data, window.pos):  # An indented document is one line here.
-        end = yield from _find(window, _END_OF_INDENTED, end, limit, index)
-    offset = window.base + window.pos
-    line = window.data[window.pos : window.pos + end].removesuffix(b"\r")
-    window.pos += end
-    fault = _diagnose(line)
-    kind, reason, place = type(fault), fault.reason, offset + fault.offset
-    if fault.offset < len(line) and place in window.text.stray_bytes:
-        reason = window.text.describe_stray(place)
-    elif reason.startswith("expected the end of the input"):
-        reason = reason.replace("the input", "the line").partition(" (for ")[0]
-    elif kind is TruncatedError and window.pos < len(window.data):
-        kind, reason = ParseError, reason.replace("the input ends", "the line ends")
-    located = kind(reason, window.source_offset(place), (index, *fault.path))
-    located.data = window.text.restore(line, offset)
-    if window.ended and window.pos == len(window.data):
-        located.data += window.text.take_unfinished()
-    return located
+        return Verdict(False, first_end)
+    # An indented document is one line here.
+    pattern = _END_OF_INDENTED if _BRACKET_ALONE.match(data, pos) else _LINE_END
+    if found := pattern.search(data, at):
+        return Verdict(True, found.start(), is_too_deep)
+    return Verdict(True, len(data), is_too_deep) if is_final else pattern
 
 
-def _measure(window: Window, ahead: int, limit: int) -> int:
-    try:
-        return window.measure(ahead, limit, may_end_input=True)
-    except RecursionError:  # Lines that are all cut short before a value seem to hold one another.
-        return MALFORMED
+def judge_next(window: Window, limit: int, index: int) -> Waiting[Verdict]:
+    """The verdict on the document at the position, with its end counted from there."""
+    while True:
+        data, pos, _ = window.contents()
+        awaited = _judge(data, pos, limit, window.has_ended)
+        if isinstance(awaited, Verdict):
+            awaited.end -= pos
+            return awaited
+        last_byte = data[-1:]
+        del data
+        if isinstance(awaited, int):
+            if window.measure(awaited - pos, limit) is OVERSIZE:
+                raise faults.too_long(window, limit, index)
+            yield from window.await_value(awaited - pos, limit, is_prompt=True)
+        elif window.held > limit:
+            raise faults.too_long(window, limit, index)
+        else:
+            yield from window.gather(limit + 1, _Search(awaited, last_byte).finds_in)
 
 
-def _find(
-    window: Window, pattern: re.Pattern[bytes], ahead: int, limit: int, index: int
-) -> Waiting[int]:
-    """How far from the position `pattern` is first found, or else the end of the input."""
+class _Search(Struct):
+    pattern: re.Pattern[bytes]
+    last_byte: bytes
 
-    def may_hold(piece: bytes) -> bool:
-        return b"\n" in piece or bool(pattern.search(piece))
-
-    while not (found := pattern.search(window.data, window.pos + ahead)):
-        held = len(window.data) - window.pos
-        if held > limit:
-            raise _too_long(window, limit, index)
-        if not (yield from window.gather(may_hold, limit + 1)):
-            return held
-        ahead = max(held - 1, ahead)
-    return found.start() - window.pos
+    def finds_in(self, chunk: bytes) -> bool:
+        chunk, self.last_byte = self.last_byte + chunk, chunk[-1:]
+        return bool(self.pattern.search(chunk))
 
 
-def _diagnose(line: bytes) -> ParseError:
-    window = Window()
-    window.text.skip(b"")
-    window.add(line)
-    window.closed = True
-    try:
-        list(Walker(_NO_PATHS, Settings(), window).walk())
-    except ParseError as fault:
-        return fault
-    except LimitError:
-        pass
-    raise RecursionError  # Nothing is wrong with the line but its depth.
+def split(data: bytes) -> Iterator[tuple[int, int]]:
+    """Where each bad line of a run begins and ends. Between them is only what is known good.
 
-
-def _too_long(window: Window, limit: int, index: int) -> LimitError:
-    reason = f"a line is longer than max_item_size ({limit} bytes), and on_error must hold it"
-    return LimitError(reason, window.source_offset(window.base + window.pos), (index,))
+    The last pair is empty, and says how far the run could be judged.
+    """
+    lines, skip, is_ascii = io.BytesIO(data), grammar.skip, data.isascii()
+    for line in lines:
+        try:
+            skip(line.lstrip(RECORD_SEPARATOR))
+            is_ascii or line.decode()
+        except REFUSALS:
+            start = lines.tell() - len(line.lstrip(grammar.SPACES + RECORD_SEPARATOR))
+            if start == lines.tell():
+                continue
+            # NULs and byte order marks are left to the walk.
+            verdict = data[start] not in b"\0\xef" and _judge(data, start, len(data), False)
+            if not isinstance(verdict, Verdict) or verdict.is_too_deep:
+                yield start, start
+                return
+            if verdict.is_bad:
+                yield start, verdict.end
+            lines.seek(verdict.end)
+    yield len(data), len(data)
