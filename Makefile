@@ -15,7 +15,7 @@ conda-node := nodejs
 conda-newest-python := python
 
 # The tests that also run on the lowest versions that we declare, and on the newest Python.
-CORE_TESTS := $(addprefix tests/,reader api writer sources aws kube)
+CORE_TESTS := $(addprefix tests/,reader api writer sources aws kube arrow)
 
 .PHONY: demo test lint docs bench gates tools test-lowest test-newest test-installs
 

@@ -91,11 +91,7 @@ def _bars(
     scale = (WIDTH - left - 16) / max(*values.values(), limit or 0)
     bottom = TOP + max(len(values), least_rows) * ROW
     parts = [_text(12, 20, title, fill=FAINT)]
-    if limit:
-        x = left + limit * scale
-        anchor = "end" if x > WIDTH - 70 else "middle"
-        parts.append(_limit_line(f"M{x:.1f} {TOP - 14}V{TOP + len(values) * ROW}"))
-        parts.append(_text(x, 20, f"killed at {_round_text(limit)}", anchor, LIMIT))
+    labels = []  # They go on top of the limit's line, which goes on top of the bars.
     for row, (name, value) in enumerate(values.items()):
         y, length = TOP - 6 + row * ROW, max(value * scale, 1.5)
         weight = 400 if row else 600
@@ -106,12 +102,22 @@ def _bars(
             f'fill="{colours[name]}"/>'
         )
         label = spell(value) + (f" · {ratio_text(value / first)}" if row else "")
-        if left + length + 7 * len(label) + 12 > WIDTH:
+        room = 7 * len(label) + 12
+        if left + length + room > WIDTH:
+            # Inside the bar, at the end that the limit's line leaves free.
+            x, anchor = (
+                (left + 6, "start") if (limit or 0) * scale > room else (left + length - 6, "end")
+            )
             ink = INK if colours[name] in (BEFORE, OTHER) else "#fff"
-            parts.append(_text(left + length - 6, y + 13, label, "end", ink, weight=weight))
+            labels.append(_text(x, y + 13, label, anchor, ink, weight=weight))
         else:
-            parts.append(_text(left + length + 6, y + 13, label, weight=weight, halo=True))
-    return Panel(title, bottom + 4, parts)
+            labels.append(_text(left + length + 6, y + 13, label, weight=weight, halo=True))
+    if limit:
+        x = left + limit * scale
+        anchor = "end" if x > WIDTH - 70 else "middle"
+        parts.append(_limit_line(f"M{x:.1f} {TOP - 14}V{TOP - 6 + len(values) * ROW}"))
+        parts.append(_text(x, 20, f"killed at {_round_text(limit)}", anchor, LIMIT))
+    return Panel(title, bottom + 4, parts + labels)
 
 
 def _over_time(

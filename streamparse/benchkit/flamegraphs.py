@@ -57,7 +57,7 @@ class Flamegraph:
             frame = root
             frame.size += allocation.size
             for function, file, _ in reversed(allocation.stack_trace()):
-                callee = Frame(function, os.path.basename(file))
+                callee = Frame(function, Path(file.removesuffix("__init__.py")).name)
                 frame = frame.callees.setdefault((function, file), callee)
                 frame.size += allocation.size
         return root

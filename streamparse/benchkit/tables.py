@@ -139,7 +139,8 @@ def incident_table(results: Sequence[Result]) -> Table | None:
     for result in incidents(results):
         assert result.incident
         memories, before = result.memories(), result.incident.before
-        ours, theirs = next(iter(memories.values())).peak_rss, memories[before].peak_rss
+        streaming = next(iter(memories.values()))
+        ours, theirs = streaming.peak_rss, memories[before].peak_rss
         rows.append(
             {
                 "incident": result.incident.title,
@@ -149,6 +150,7 @@ def incident_table(results: Sequence[Result]) -> Table | None:
                 "streaming": memory_text(ours),
                 "RSS ratio": ratio_text(theirs / ours),
                 "target": _verdict(theirs / ours, result.rss_targets.get(before)),
+                "temp files": memory_text(streaming.peak_temp) if streaming.peak_temp else "",
                 f"{_CLOCKS[result.clock]} ratio": ratio_text(result.time_ratios()[before]),
             }
         )
