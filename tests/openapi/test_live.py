@@ -110,7 +110,7 @@ def test_build_from_a_cluster(server, tmp_path):
     assert result.stdout_bytes == text_of(spec_of(*INSTALLED, crd())), result.stderr
 
 
-def test_following_a_cluster(server):
+def test_following_a_cluster(server, monkeypatch, caplog):
     def has_caught_up(*added):
         etag = spec_of(*INSTALLED, *added).etag()
         return wait_until(lambda: spec.etag() == etag)
@@ -127,8 +127,17 @@ def test_following_a_cluster(server):
         server.patch(f"{CRDS}/others.toys.example.com", {"spec": {"names": {"singular": "late"}}})
         server.patch(f"{CRDS}/lates.toys.example.com", {"spec": changed["spec"]})
         assert has_caught_up(changed, neighbour)
-        for plural in ("rivals", "others", "lates"):
-            server.delete(f"{CRDS}/{plural}.toys.example.com")
+        # A CRD that cannot be encoded stays as it last was.
+        monkeypatch.setattr(
+            spec, "encode", lambda crd: openapi.Spec.encode(spec, crd | {"spec": 1})
+        )
+        server.patch(f"{CRDS}/lates.toys.example.com", {"spec": first["spec"]})
+        wait_until(lambda: "lates.toys.example.com" in caplog.text)
+        server.delete(f"{CRDS}/rivals.toys.example.com")
+        monkeypatch.undo()
+        server.delete(f"{CRDS}/others.toys.example.com")
+        assert has_caught_up(changed)
+        server.delete(f"{CRDS}/lates.toys.example.com")
         assert has_caught_up()
 
 

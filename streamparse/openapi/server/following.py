@@ -46,14 +46,25 @@ def follow_cluster(spec: Spec, cluster: "Cluster") -> Iterator[None]:
     def encode(crd: dict[str, Any]) -> Share | None:
         return spec.encode(crd) if condition(crd, "Established") else None
 
+    # Unlike the informer's own values, these keep the last good version of a CRD that we refuse.
+    shares: dict[str, Share] = {}
+
+    def note(name: str, old: Share | None, new: Share | None) -> None:
+        if new is None:
+            shares.pop(name, None)
+        else:
+            shares[name] = new
+        changed.set()
+
     def refresh() -> None:
         if changed.is_set():
             changed.clear()
-            spec.replace_all(informer.values())
+            spec.replace_all(shares.copy().values())
 
-    with cluster.informer("crds", keep=encode, on_change=lambda *_: changed.set()) as informer:
+    with cluster.informer("crds", keep=encode, on_change=note) as informer:
         informer.wait_synced()
-        spec.replace_all(informer.values())
+        informer.wait_handled()
+        spec.replace_all(shares.copy().values())
         with _repeating(refresh, 0.1):
             yield
 
