@@ -1,6 +1,6 @@
 import json
 
-from bench.harness.scenario import MB, Incident, Scenario, scratch
+from bench.harness.scenario import MB, Incident, MiB, Scenario, scratch
 from bench.inputs.crds import crd_list_file
 from bench.peers import openapi as peers
 from streamparse import openapi
@@ -21,7 +21,7 @@ marshaling = Scenario(
 )
 
 
-@marshaling.contender("streamparse")
+@marshaling.contender("streamparse", budget={"rss": 64 * MiB})
 def streamed(source):
     spec = openapi.Spec()
     for crd in openapi.read_crds(source):
