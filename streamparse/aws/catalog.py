@@ -10,7 +10,7 @@ from streamparse._support.urls import redact_url
 from streamparse.aws.cache import Cache, Entry
 from streamparse.aws.errors import NotCached, OfferError, OfferWarning, SelectionError, unknown
 from streamparse.aws.opening import IMPATIENT
-from streamparse.aws.options import Options, check_options
+from streamparse.aws.options import Options, check_options, with_options
 from streamparse.aws.places import ALL, Regions, to_download
 from streamparse.aws.urls import Site
 
@@ -166,6 +166,7 @@ def _is_missing(response: Any) -> bool:
     return response is not None and response.status_code in (403, 404)
 
 
+@with_options
 def services(*, region: str | None = None, **options: Unpack[Options]) -> list[str]:
     """The codes of all services. `region` only chooses between China and the rest of the world.
 
@@ -175,6 +176,7 @@ def services(*, region: str | None = None, **options: Unpack[Options]) -> list[s
     return catalog.services(catalog.site(region))
 
 
+@with_options
 def regions(
     service: str = "AmazonEC2", *, region: str | None = None, **options: Unpack[Options]
 ) -> list[str]:

@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, TypeAlias, TypedDict
 
 import streamparse as sp
+from streamparse._support.signatures import shows_options
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -24,6 +25,13 @@ class Options(TypedDict, total=False):
     cache: str | os.PathLike[str] | bool
     offline: bool
     stale_ok: bool
+
+
+with_options = shows_options(
+    Options,
+    dict.fromkeys(Options.__annotations__) | {"cache": True, "offline": False, "stale_ok": False},
+)
+"""Lets `help()` list the options of a function by name."""
 
 
 def check_options(options: Options) -> None:

@@ -1,4 +1,5 @@
 import gzip
+import inspect
 import json
 import tracemalloc
 import zipfile
@@ -337,3 +338,8 @@ def test_an_offer_in_an_archive_or_a_store(tmp_path):
     for several in (sp.files(SAMPLE, SAMPLE), sp.files(tmp_path / "offers.zip", member="*")):
         with pytest.raises(aws.OfferError, match="one offer file is read at a time"):
             aws.instance_types(several)
+
+
+@pytest.mark.parametrize("name", [n for n in aws.__all__ if n.islower() and n != "offer_url"])
+def test_help_shows_the_options(name):
+    assert inspect.signature(getattr(aws, name)).parameters["cache"].default is True

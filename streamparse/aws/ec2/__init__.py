@@ -9,10 +9,11 @@ from streamparse.aws.ec2.reading import download, read
 from streamparse.aws.ec2.snapshot import Question, Snapshot
 from streamparse.aws.ec2.types import InstanceType
 from streamparse.aws.errors import OfferWarning
-from streamparse.aws.options import Options, check_options
+from streamparse.aws.options import Options, check_options, with_options
 from streamparse.aws.places import Regions, to_keep
 
 
+@with_options
 def instance_types(
     source: sp.Source | None = None, *, region: Regions = None, **options: Unpack[Options]
 ) -> dict[str, InstanceType]:
@@ -38,6 +39,7 @@ def instance_types(
     return {row.name: row for row in _answer(Question("types"), source, region, options).rows}
 
 
+@with_options
 def on_demand_prices(
     source: sp.Source | None = None,
     *,
@@ -53,6 +55,7 @@ def on_demand_prices(
     return _answer(Question("prices", os, tenancy), source, region, options).rows
 
 
+@with_options
 def types_snapshot(
     source: sp.Source | None = None, *, region: Regions = None, **options: Unpack[Options]
 ) -> Snapshot[InstanceType]:
@@ -60,6 +63,7 @@ def types_snapshot(
     return _answer(Question("types"), source, region, options)
 
 
+@with_options
 def prices_snapshot(
     source: sp.Source | None = None,
     *,

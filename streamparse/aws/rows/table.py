@@ -15,7 +15,7 @@ from streamparse.aws.catalog import Catalog
 from streamparse.aws.ec2.products import EC2
 from streamparse.aws.errors import unknown
 from streamparse.aws.offer import TERM_KINDS
-from streamparse.aws.options import Options, check_options, for_workers
+from streamparse.aws.options import Options, check_options, for_workers, with_options
 from streamparse.aws.places import Regions, to_download, to_keep
 from streamparse.aws.rows.join import Row, join
 from streamparse.aws.rows.selection import Condition, Findings, Selection
@@ -29,6 +29,7 @@ _Pack: TypeAlias = tuple[list[str], bytes]
 """The columns of some rows of one offer, and those rows, compressed."""
 
 
+@with_options
 def prices(
     source: sp.Source | None = None,
     *,
