@@ -11,13 +11,14 @@ from typing import Any
 import streamparse as sp
 from streamparse.dask.classes import UserClasses
 from streamparse.dask.cuts import FILE_START, Cut, Cutter, Layout, read_range
+from streamparse.dask.inputs import Input
 
 
 @dataclass(frozen=True)
 class Whole:
     """The items of one source."""
 
-    source: str | bytes
+    input: Input
     path: str
     options: dict[str, Any]
     classes: UserClasses
@@ -25,19 +26,29 @@ class Whole:
     token: uuid.UUID = field(default_factory=uuid.uuid4)
 
     def __iter__(self) -> Iterator[Any]:
-        return chain.from_iterable(self.batches(self.source, self.options))
+        return chain.from_iterable(self.batches(self.input.source, self.options))
 
     def __getstate__(self) -> dict[str, Any]:
         self.classes.clear_caches()  # The caller may have decoded the same type in the meantime.
         return vars(self)
 
     def batches(self, source: sp.Source, options: dict[str, Any]) -> Iterator[list[Any]]:
+        if on_error := options.get("on_error"):
+            options = options | {"on_error": lambda error: on_error(self._named(error))}
         try:
             for batch in sp.items(source, self.path, **options).batches():
                 self.classes.clear_caches()
                 yield batch
+        except sp.Error as error:
+            self._named(error)
+            raise
         finally:
             self.classes.clear_caches()
+
+    def _named(self, error: sp.Error) -> sp.Error:
+        if self.input.name:
+            error.file = self.input.name
+        return error
 
     def split(
         self,
@@ -71,7 +82,7 @@ class _Part:
     def _batches(self) -> Iterator[list[Any]]:
         whole = self.whole
         # The scan has found the container, and a later name may well be in other parts only.
-        options = {**whole.options, "missing_ok": True}
+        options = {**whole.options, "missing_ok": True, "strict_paths": False}
         if options.get("on_error"):
             options["on_error"] = self._report
         try:
@@ -80,10 +91,26 @@ class _Part:
             # Another part may hold an earlier fault. Reading from the start raises the first.
             options["on_error"] = _ignore if options.get("on_error") else None
             try:
-                deque(whole.batches(whole.source, options), maxlen=0)
+                deque(whole.batches(whole.input.source, options), maxlen=0)
             except sp.Error as first:
                 raise first from None
             raise
+        if self.begin == FILE_START and not whole.options.get("missing_ok"):
+            self._check_path()
+
+    def _check_path(self) -> None:
+        """Warn or raise as `sp.items` would of a name in the path that the file lacks.
+
+        Only if this part lacks it, which is rare, is the whole file read to find out.
+        """
+        whole = self.whole
+        options = {**whole.options, "type": sp.Raw, "parse_float": None}
+        if options.get("on_error"):
+            options["on_error"] = _ignore
+        try:
+            deque(whole.batches(self._chunks(), options | {"strict_paths": True}), maxlen=0)
+        except sp.PathNotFound:
+            deque(whole.batches(self.file, options), maxlen=0)
 
     def _chunks(self) -> Iterator[bytes]:
         stretch = read_range(self.file, self.begin.start, self.end.stop)

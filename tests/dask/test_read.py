@@ -1,15 +1,19 @@
 import gzip
+import inspect
 import json
 import os
 import re
 import signal
+import tarfile
 import time
 import tracemalloc
+import zipfile
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import dask
+import fsspec
 import msgspec
 import pytest
 from distributed import Client, LocalCluster
@@ -65,7 +69,8 @@ def outcome(compute):
 
 
 def described(error):
-    return type(error), str(error), error.data
+    # A part of a file cannot know its line numbers.
+    return type(error), error.reason, error.offset, error.path, error.data
 
 
 def assert_same_as_items(file, path, size, skips_faults=False, **options):
@@ -200,6 +205,73 @@ def test_sources_of_every_kind_come_in_order(save, monkeypatch):
         monkeypatch.chdir("/")
         assert bag.compute() == [1, 2, 3, 4, 5]
     assert read([], "$[*]").compute() == []
+
+
+def test_urls_and_patterns_of_any_store():
+    store = fsspec.filesystem("memory")
+    store.pipe({"/bag/b.json.gz": gzip.compress(b"[2]"), "/bag/a.json": b"[1]"})
+    bag = read(["memory://bag/*", "memory://bag/a.json"], "$[*]")
+    assert (bag.npartitions, bag.compute()) == (3, [1, 2, 1])
+
+
+def test_files_are_split_and_so_are_archives(save, tmp_path, client):
+    small, large = save([0], "small.json"), save(ROWS)
+    with (
+        zipfile.ZipFile(tmp_path / "a.zip", "w") as zipped,
+        tarfile.open(tmp_path / "a.tgz", "w:gz") as tar,
+    ):
+        for file in (large, small):
+            zipped.write(file, file.name)
+            tar.add(file, file.name)
+    counts = []
+    for files in (
+        sp.files(large, small),
+        sp.files(tmp_path / "a.zip", member="*.json"),
+        sp.files(tmp_path / "a.tgz", member="*.json"),
+    ):
+        bag = read(files, "$[*]", partition_size=4000)
+        assert bag.compute() == [*ROWS, 0]
+        counts.append(bag.npartitions)
+    assert counts[0] > 3 and counts[1:] == [2, 1]
+    with (tmp_path / "a.zip").open("rb") as opened, pytest.raises(TypeError, match="paths or URLs"):
+        read(sp.files(opened, member="*"), "$[*]")
+
+
+@pytest.mark.parametrize("size", [None, 1000])
+def test_an_error_names_its_file_and_on_error_passes_over_it(size, save):
+    bad, good = save(json.dumps(ROWS).encode()[:-1], "bad.json"), save([1], "good.json")
+    for sources in ([bad, good], sp.files(bad, good)):
+        with pytest.raises(sp.TruncatedError, match=r"bad\.json: "):
+            read(sources, "$[*]", partition_size=size).compute()
+    bag = read(sp.files(bad, good), "$[*]", partition_size=size, on_error=_note_file)
+    _NOTED.clear()
+    assert (bag.compute(), _NOTED) == ([*ROWS, 1], [str(bad)])
+
+
+_NOTED = []
+
+
+def _note_file(error):
+    _NOTED.append(error.file)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("path", ["$[*].idd", "$[*]['id','nte']", "$[?@.idd > 0]"])
+def test_a_split_file_warns_of_a_mistyped_name(path, save):
+    file = save([*ROWS, {"late": 1}])
+    with pytest.warns(sp.PathWarning) as expected:
+        items = list(sp.items(file, path))
+    with pytest.warns(sp.PathWarning) as caught:
+        assert read(file, path, partition_size=1000).compute() == items
+    assert [str(each.message) for each in caught] == [str(each.message) for each in expected]
+    with pytest.raises(sp.PathNotFound):
+        read(file, path, partition_size=1000, strict_paths=True).compute()
+    assert read(file, path, partition_size=1000, missing_ok=True).compute() == items
+    assert read(file, "$[*].late", partition_size=1000, strict_paths=True).compute() == [1]
+
+
+def test_help_shows_the_options():
+    assert {"partition_size", "multiple", "on_error"} <= inspect.signature(read).parameters.keys()
 
 
 def test_mistakes_are_refused_before_anything_is_computed(save):
