@@ -3,6 +3,7 @@
 from msgspec import Raw
 
 from streamparse._api.async_reading import afirst, aitems, akvitems, aselect
+from streamparse._api.load import load
 from streamparse._api.loads import loads
 from streamparse._api.reading import first, items, kvitems, select
 from streamparse._api.results import AsyncResults, Results
@@ -67,6 +68,7 @@ __all__ = [
     "items",
     "iterencode",
     "kvitems",
+    "load",
     "loads",
     "open_target",
     "rewrite",

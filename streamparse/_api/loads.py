@@ -6,8 +6,10 @@ from typing import Any, TypeAlias, TypeVar, overload
 
 from msgspec import Raw
 
+from streamparse._api.locating import Locator
 from streamparse._reader.decode.codec import ParseFloat, codec_for
 from streamparse._reader.parser import Parser
+from streamparse.errors import ParseError
 
 T = TypeVar("T")
 
@@ -51,6 +53,12 @@ def _is_file(data: Any) -> bool:
 
 def _read_exactly(data: str | bytes, wanted: Any, parse_float: ParseFloat) -> Any:
     """The reader takes all that `json.loads` takes, and says where any fault is."""
+    if isinstance(data, str):
+        data = data.encode("utf-8", "surrogatepass")
     parser = Parser({"value": ("$", wanted)}, parse_float=parse_float, max_item_size=sys.maxsize)
-    (match,) = *parser.feed(data), *parser.close()
+    try:
+        (match,) = *parser.feed(data), *parser.close()
+    except ParseError as error:
+        Locator(data).explain(error)
+        raise
     return match.value

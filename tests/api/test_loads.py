@@ -6,7 +6,6 @@ import msgspec
 import pytest
 
 import streamparse as sp
-from streamparse._api.loads import loads
 
 
 class Reading(msgspec.Struct):
@@ -30,20 +29,20 @@ DOCUMENTS = [
 def test_answers_are_those_of_json_loads(text, encoding, parse_float):
     data = text.encode(encoding, "surrogatepass") if encoding else text
     expected = json.loads(data, parse_float=parse_float)
-    assert repr(loads(data, parse_float=parse_float)) == repr(expected)
+    assert repr(sp.loads(data, parse_float=parse_float)) == repr(expected)
 
 
 @pytest.mark.parametrize("kind", [bytes, bytearray, memoryview, sp.Raw, bytes.decode])
 def test_any_bytes_or_text_can_be_given_a_type(kind):
-    assert loads(kind(b'{"level": 2, "other": "\xc3\xa9"}'), type=Reading) == Reading(2)
-    assert loads(kind(b'{"level": 2, "other": NaN}'), Reading) == Reading(2)
-    assert bytes(loads(kind(b" [1.10] "), sp.Raw)) == b"[1.10]"
-    assert bytes(loads(kind(b" [NaN] "), sp.Raw)) == b"[NaN]"
+    assert sp.loads(kind(b'{"level": 2, "other": "\xc3\xa9"}'), type=Reading) == Reading(2)
+    assert sp.loads(kind(b'{"level": 2, "other": NaN}'), Reading) == Reading(2)
+    assert bytes(sp.loads(kind(b" [1.10] "), sp.Raw)) == b"[1.10]"
+    assert bytes(sp.loads(kind(b" [NaN] "), sp.Raw)) == b"[NaN]"
 
 
 def test_a_raw_does_not_change_with_the_buffer_that_it_came_from():
     buffer = bytearray(b"[[1]]")
-    (raw,) = loads(buffer, list[sp.Raw])
+    (raw,) = sp.loads(buffer, list[sp.Raw])
     buffer[2:3] = b"22"
     assert bytes(raw) == b"[1]"
 
@@ -61,18 +60,25 @@ def test_a_raw_does_not_change_with_the_buffer_that_it_came_from():
 )
 def test_faults_are_ours_and_placed(wanted, data, kind, offset):
     with pytest.raises(kind) as caught:
-        loads(data, wanted)
+        sp.loads(data, wanted)
     assert caught.value.offset == offset
+
+
+@pytest.mark.parametrize("kind", [str, str.encode])
+def test_a_fault_has_the_line_and_column_that_json_gives(kind):
+    with pytest.raises(json.JSONDecodeError) as caught:
+        sp.loads(kind('[\n "é" 2]'))
+    assert (caught.value.lineno, caught.value.colno) == (2, 6)
 
 
 def test_a_misfit_names_its_field():
     with pytest.raises(sp.ValidationError, match="Expected `float`, got `str` for its field level"):
-        loads('{"level": "high"}', Reading)
+        sp.loads('{"level": "high"}', Reading)
 
 
 def test_endless_nesting_is_a_limit():
     with pytest.raises(sp.LimitError):
-        loads("[" * 50_000)
+        sp.loads("[" * 50_000)
 
 
 @pytest.mark.parametrize(
@@ -81,4 +87,4 @@ def test_endless_nesting_is_a_limit():
 )
 def test_what_is_no_text_is_refused(given, message):
     with pytest.raises(TypeError, match=message):
-        loads(given)
+        sp.loads(given)

@@ -13,7 +13,6 @@ from kubernetes import client
 from kubernetes.client import V1Pod, V1PodList, models
 
 import streamparse as sp
-from streamparse._api.loads import loads
 from tests.reader.support import until_fault
 
 SAMPLES = {
@@ -90,7 +89,7 @@ def test_every_model_equals_the_clients_own():
     assert len(names) > 60
     for name in [*names, "V1Status", "V1WatchEvent", "V1Scale", "VersionInfo"]:
         cls, data = getattr(models, name), json.dumps(sample(name, ()))
-        assert state(loads(data, cls)) == state(by_the_client(data, cls)), name
+        assert state(sp.loads(data, cls)) == state(by_the_client(data, cls)), name
 
 
 def test_pods_from_a_list(feed):
@@ -100,12 +99,12 @@ def test_pods_from_a_list(feed):
     assert found == expected.items
     assert state(found) == state(expected.items)
     assert found[0].spec.containers[0].liveness_probe._exec.command == ["true"]
-    assert loads(data, V1PodList).metadata._continue == "next"
+    assert sp.loads(data, V1PodList).metadata._continue == "next"
 
 
 def test_a_model_can_be_changed_copied_and_sent_back():
     data = json.dumps(POD)
-    ours, other, theirs = loads(data, V1Pod), loads(data, V1Pod), by_the_client(data, V1Pod)
+    ours, other, theirs = sp.loads(data, V1Pod), sp.loads(data, V1Pod), by_the_client(data, V1Pod)
     ours.spec.node_name = theirs.spec.node_name = "n2"
     assert other.spec.node_name == "n1"
     assert copy.deepcopy(ours) == pickle.loads(pickle.dumps(ours)) == theirs
@@ -119,7 +118,7 @@ def test_models_inside_other_types():
         object: V1Pod | None
 
     pod = by_the_client(json.dumps(POD), V1Pod)
-    assert loads(json.dumps([POD]), list[V1Pod]) == [pod]
+    assert sp.loads(json.dumps([POD]), list[V1Pod]) == [pod]
     data = json.dumps([{"object": POD}, {"object": None}, {"object": POD, "x": float("nan")}])
     assert list(sp.items(data.encode(), "$[*]", type=Event)) == [
         Event(pod),
@@ -129,7 +128,7 @@ def test_models_inside_other_types():
 
 
 def test_a_field_that_the_client_requires_may_be_missing():
-    assert loads('{"spec": {}}', V1Pod).spec.containers is None
+    assert sp.loads('{"spec": {}}', V1Pod).spec.containers is None
 
 
 def test_a_misfit_names_its_field(feed):
@@ -145,5 +144,5 @@ def test_a_misfit_names_its_field(feed):
 @pytest.mark.parametrize("odd", ["NaN", r'"\ud83d"'])
 def test_json_that_msgspec_refuses(odd):
     data = '{"metadata": {"name": "a", "managedFields": [{"fieldsV1": {"f": %s}}]}}' % odd  # noqa: UP031
-    (entry,) = loads(data, V1Pod).metadata.managed_fields
+    (entry,) = sp.loads(data, V1Pod).metadata.managed_fields
     assert repr(entry.fields_v1) == repr({"f": json.loads(odd)})

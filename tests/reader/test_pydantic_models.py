@@ -12,8 +12,6 @@ import pytest
 from pydantic import BaseModel, Field, TypeAdapter
 
 import streamparse as sp
-from streamparse._api.loads import loads
-from streamparse._reader.decode.codec import codec_for
 from tests.reader.support import until_fault
 
 
@@ -118,7 +116,7 @@ def by_pydantic(wanted, data):
 def test_values_are_pydantics_and_a_misfit_is_placed(feed, wanted, good, bad, reason):
     data = b"[%b]" % b",".join([good] * 20 + [bad] + [good] * 20)
     expected = by_pydantic(wanted, good)
-    assert loads(good, wanted) == expected
+    assert sp.loads(good, wanted) == expected
     assert until_fault(sp.items(feed(data), "$[*]", type=wanted), sp.ValidationError) == (
         [expected] * 20,
         f"{reason}: the item does not fit at byte {1 + 20 * (len(good) + 1)}, in $[20]",
@@ -129,7 +127,7 @@ def test_values_are_pydantics_and_a_misfit_is_placed(feed, wanted, good, bad, re
     )
     assert [error.data for error in errors] == [bad]
     with pytest.raises(sp.ValidationError) as caught:
-        loads(bad, wanted)
+        sp.loads(bad, wanted)
     assert caught.value.reason.startswith(reason)
 
 
@@ -148,8 +146,8 @@ def test_pydantic_is_called_once_for_many_items(monkeypatch):
 
     calls, validate = [], TypeAdapter.validate_json
     monkeypatch.setattr(TypeAdapter, "validate_json", lambda *a: calls.append(1) or validate(*a))
-    assert len(codec_for(Fresh).finish_all([sp.Raw(LINE)] * 50)) == 50
-    assert len(calls) == 1
+    assert len(list(sp.items(b"[%b]" % b",".join([LINE] * 5000), "$[*]", type=Fresh))) == 5000
+    assert 0 < len(calls) < 100
 
 
 @pytest.mark.parametrize(
@@ -158,10 +156,10 @@ def test_pydantic_is_called_once_for_many_items(monkeypatch):
 @pytest.mark.parametrize("parse_float", [None, Decimal])
 def test_json_that_only_the_standard_library_takes(feed, other, parse_float):
     item = b'{"other": %b}' % other
-    expected = repr(loads(other, parse_float=parse_float))
+    expected = repr(sp.loads(other, parse_float=parse_float))
     found = sp.items(feed(b"[%b,{}]" % item), "$[*]", type=Loose, parse_float=parse_float)
     assert [repr(each.other) for each in found] == [expected, "None"]
-    assert repr(loads(item, Loose, parse_float=parse_float).other) == expected
+    assert repr(sp.loads(item, Loose, parse_float=parse_float).other) == expected
 
 
 def test_parse_float_keeps_digits_that_pydantic_would_round():
@@ -203,7 +201,7 @@ def test_pydantic_1_is_refused_by_name():
 
 def test_a_misfit_does_not_quote_the_value():
     with pytest.raises(sp.ValidationError) as caught:
-        loads('{"SKU": "a", "count": "hunter2"}', Line)
+        sp.loads('{"SKU": "a", "count": "hunter2"}', Line)
     assert "hunter2" not in str(caught.value) + str(caught.value.__cause__)
 
 

@@ -35,11 +35,12 @@ class TypedCodec(Codec):
         self.decode_usual = decoder.decode
         parts = parts_of(wanted)
         _prepare_names(parts)
+        kinds = set(map(type, parts))
         # A Raw is a view that would keep its whole run alive, so such items get their own bytes.
         # And the decoders of runs know nothing of `build_model`.
-        self._needs_own_bytes = bool(build_model) or any(
-            isinstance(part, inspect.RawType) for part in parts
-        )
+        self._needs_own_bytes = bool(build_model) or inspect.RawType in kinds
+        # Whether `json` would lose something that the type needs, or give a float field no float.
+        self._needs_text = bool(parse_float or kinds & {inspect.RawType, inspect.DecimalType})
         self.type_in_runs = Raw if self._needs_own_bytes else wanted
         if self._needs_own_bytes:
             self.finish_all = lambda raws: list(map(self.decode, raws))
@@ -56,13 +57,22 @@ class TypedCodec(Codec):
 
     def _decode_unusual(self, data: bytes) -> Any:
         """Decode valid JSON that msgspec's parser refuses: NaN, Infinity or a lone surrogate."""
+        if not self._needs_text:
+            try:
+                return self._convert(self.load(data))
+            except msgspec.ValidationError:
+                raise
+            except ValueError:  # A vast integer or an odd name, perhaps in a field that is skipped.
+                pass
         try:
-            value = _load(data, [describe(self._type)], self.load)
-            return msgspec.convert(value, self._type, str_keys=True, dec_hook=self._build_model)
+            return self._convert(_load(data, [describe(self._type)], self.load))
         except UnicodeEncodeError as error:
             raise msgspec.ValidationError(f"{error.object!r} has a lone surrogate") from None
         except InvalidOperation:
             raise msgspec.ValidationError("Number out of range") from None
+
+    def _convert(self, value: Any) -> Any:
+        return msgspec.convert(value, self._type, str_keys=True, dec_hook=self._build_model)
 
 
 def _prepare_names(parts: list[inspect.Type]) -> None:
