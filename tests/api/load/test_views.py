@@ -1,7 +1,9 @@
 """Each thing that can be done to a dict or a list gives the same on a view, or fails aloud."""
 
+import copy
 import json
 import operator
+import pickle
 from decimal import Decimal
 
 import pytest
@@ -14,7 +16,9 @@ DICT = shop()["customers"]
 
 def outcome(expression, value):
     try:
-        return repr(plain(eval(expression, {**globals(), "x": value})))
+        return repr(
+            plain(eval(expression, {**globals(), "copy": copy, "pickle": pickle, "x": value}))
+        )
     except (LookupError, TypeError, ValueError) as error:
         return type(error)
 
