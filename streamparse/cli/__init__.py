@@ -17,6 +17,7 @@ from streamparse.cli.terminal import note
 _COMMANDS = {
     "select": "Print the values that a JSONPath selects.",
     "shape": "Show what is in a JSON file, and which path to use.",
+    "validate": "Check that files are JSON, and show where they are not.",
     "ec2": "EC2 instance types and their prices.",
     "aws": "Prices, services and regions from the AWS Price List.",
     "kube": "List and watch Kubernetes resources.",

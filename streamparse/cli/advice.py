@@ -57,7 +57,5 @@ def for_an_archive(format: str) -> str:
     if "--member" in options:
         return "choose its files with --member, such as --member '*.json'"
     command = " ".join(("streamparse", *words, "-"))
-    if format == "tar" and words[:1] == ("openapi",) and words[1:] != ("merge",):
-        return f"unpack it, or for a Helm chart run helm template --include-crds CHART | {command}"
     unpack = "unzip -p" if format == "zip" else "tar -xOf"
     return f"unpack it, or pipe one file in: {unpack} ARCHIVE NAME | {command}"

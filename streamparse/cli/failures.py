@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 
 import click
 
+from streamparse._support.archives import ArchiveError
+from streamparse.cli.advice import for_an_archive
 from streamparse.cli.terminal import note
 from streamparse.errors import Error
 
@@ -25,7 +27,7 @@ def reporting_failures() -> Iterator[None]:
         raise
     except BrokenPipeError:
         # The reader has all that it wants, as with `| head`.
-        _discard_stdout()
+        discard_stdout()
         raise SystemExit(0) from None
     except KeyboardInterrupt:
         raise SystemExit(_INTERRUPTED) from None
@@ -40,12 +42,22 @@ def reporting_failures() -> Iterator[None]:
         try:
             sys.stdout.flush()
         except OSError:
-            _discard_stdout()
-        note(f"error: {_describe(error)}")
+            discard_stdout()
+        note(f"error: {describe(error)}")
         raise SystemExit(1) from None
 
 
-def _describe(error: Exception) -> str:
+def describe(error: Exception, file: str | None = None) -> str:
+    """What went wrong, after the name of the `file` where it did, if that is given."""
+    message = _message(error)
+    return f"{file}: {message}" if file and file not in message else message
+
+
+def _message(error: Exception) -> str:
+    for cause in error, error.__cause__:
+        if isinstance(cause, ArchiveError):
+            in_python = ArchiveError.__str__(cause)
+            return str(error).replace(in_python, f"{cause.problem}: {for_an_archive(cause.format)}")
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, Error | OSError | ValueError) and str(error):
@@ -53,7 +65,7 @@ def _describe(error: Exception) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
-def _discard_stdout() -> None:
+def discard_stdout() -> None:
     """Keep the interpreter's last flush from failing again, aloud."""
     with suppress(OSError), open(os.devnull, "wb") as null:
         os.dup2(null.fileno(), sys.stdout.fileno())

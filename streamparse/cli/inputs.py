@@ -1,73 +1,85 @@
-"""A SOURCE argument as a source: a path, a URL, or `-` for stdin."""
+"""SOURCE arguments as sources: paths, patterns, URLs, and `-` for stdin."""
 
-import os
-import stat
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import IO
 
 import click
 
-from streamparse._sources import Source, chunks
-from streamparse.cli.failures import Failure
-from streamparse.cli.terminal import Progress
-from streamparse.errors import LocatedError, PathNotFound
+import streamparse as sp
+from streamparse._support.rereading import never_blocks
+from streamparse._support.sizes import to_bytes
+from streamparse._support.urls import source_name
+from streamparse.cli.progress import WatchedFiles
+
+_USUAL_MAX_ITEM_SIZE = "256MiB"
 
 
-@contextmanager
-def open_source(name: str | None) -> Iterator[Source]:
-    """Give the source that `name` stands for, with a progress bar if stderr is a terminal.
+def _size(context: click.Context, option: click.Parameter, text: str) -> int:
+    try:
+        size = int(to_bytes(text))
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+    if size < 1:
+        raise click.BadParameter("the size must be at least 1 byte")
+    return size
 
-    None is stdin too, unless that is a keyboard, where waiting would look like a hang.
-    """
-    if name is None and sys.stdin.isatty():
+
+member_option = click.option(
+    "--member",
+    metavar="GLOB",
+    help="Each SOURCE is a zip or tar archive: read the files in it that match, such as '*.json'.",
+)
+max_item_size_option = click.option(
+    "--max-item-size",
+    metavar="SIZE",
+    default=_USUAL_MAX_ITEM_SIZE,
+    show_default=True,
+    callback=_size,
+    help="The largest value or line to hold in memory.",
+)
+
+
+def sources_or_stdin(names: Sequence[str]) -> Sequence[str]:
+    """With no names it is stdin, unless that is a keyboard, where waiting looks like a hang."""
+    if not names and sys.stdin.isatty():
         raise click.UsageError(
             "give a file or a URL, or pipe JSON in", click.get_current_context(silent=True)
         )
-    source: str | IO[bytes] = sys.stdin.buffer if name is None or name == "-" else name
-    if not sys.stderr.isatty() or (source is not name and sys.stdin.isatty()):
-        yield source
-        return
-    with ExitStack() as stack:
-        stack.callback(Progress.erase)
-        if isinstance(source, str) and os.path.isfile(source):
-            source = stack.enter_context(open(source, "rb"))
-        yield stack.enter_context(closing(_with_progress(source)))
+    return names or ["-"]
+
+
+def find_files(names: Sequence[str], member: str | None = None) -> WatchedFiles:
+    """The files that `names` stand for, with a progress bar if stderr is a terminal."""
+    names = sources_or_stdin(names)
+    found = sp.files(*map(_source, names), member=member)
+    return WatchedFiles(found, shows_progress=_shows_progress(names))
 
 
 @contextmanager
-def naming_failures(number: int, name: str | None) -> Iterator[None]:
-    """Say which of several sources a fault is in. A URL, which may hold a secret, is not shown."""
-    try:
-        yield
-    except (LocatedError, PathNotFound) as error:
-        label = name if name and os.path.exists(name) else f"source {number}"
-        raise Failure(f"{label}: {error}") from error
+def open_source(name: str | None) -> Iterator[sp.Source]:
+    """As `find_files`, for a command that reads just one source, where `name` is no pattern."""
+    (name,) = sources_or_stdin([] if name is None else [name])
+    if not _shows_progress([name]):
+        yield _source(name)
+        return
+    one = sp.Files([sp.File(source_name(name), _source(name), {})], None)
+    with (
+        closing(iter(WatchedFiles(one, shows_progress=True))) as watched,
+        closing(sp.chunks(next(watched))) as chunks,
+    ):
+        yield chunks
 
 
-def is_live(name: str | None) -> bool:
-    """Whether the source may keep us waiting, as anything but a regular file may."""
-    if name is None or name == "-":
-        return _file_size(sys.stdin.buffer) is None
-    return not os.path.isfile(name)
+def is_live(names: Sequence[str], found: sp.Files) -> bool:
+    """Whether a source may keep us waiting, as anything but a regular file may."""
+    return not (never_blocks(found) or (set(names) <= {"-"} and never_blocks(sys.stdin.buffer)))
 
 
-def _with_progress(source: str | IO[bytes]) -> Generator[bytes, None, None]:
-    total = None if isinstance(source, str) else _file_size(source)
-    progress, done = Progress(total), 0
-    with closing(chunks(source)) as stream:
-        for chunk in stream:
-            # A compressed file's position, not its output, is what compares with its size.
-            done = source.tell() if total and not isinstance(source, str) else done + len(chunk)
-            progress.update(done)
-            yield chunk
-    Progress.erase()
+def _source(name: str) -> str | IO[bytes]:
+    return sys.stdin.buffer if name == "-" else name
 
 
-def _file_size(file: IO[bytes]) -> int | None:
-    try:
-        status = os.fstat(file.fileno())
-    except OSError:
-        return None
-    return status.st_size if stat.S_ISREG(status.st_mode) else None
+def _shows_progress(names: Sequence[str]) -> bool:
+    return sys.stderr.isatty() and not ("-" in names and sys.stdin.isatty())

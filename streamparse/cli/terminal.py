@@ -55,10 +55,15 @@ class Progress:
 
     def __init__(self, total: int | None) -> None:
         self._total = total
+        self._done = 0
         self._started = time.monotonic()
         self._due = self._started + self._DELAY
 
+    def advance(self, size: int) -> None:
+        self.update(self._done + size)
+
     def update(self, done: int) -> None:
+        self._done = done
         now = time.monotonic()
         if now < self._due:
             return

@@ -16,11 +16,11 @@ def test_help_imports_no_command():
         "print({'orjson', 'requests', 'streamparse.cli.select', 'xopen'} & {*sys.modules})"
     )
     text = subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "select   Print the values" in text
+    assert "select    Print the values" in text
     assert text.endswith("set()\n")
 
 
-@pytest.mark.parametrize("name", ["select", "shape", "ec2", "aws", "kube", "openapi"])
+@pytest.mark.parametrize("name", ["select", "shape", "validate", "ec2", "aws", "kube", "openapi"])
 def test_every_command_has_help(name):
     assert printed(name, "--help").startswith(f"Usage: streamparse {name} ")
 
@@ -60,14 +60,12 @@ def test_a_warning_is_one_line():
     assert err.startswith("streamparse: warning: ") and err.count("\n") == 1
 
 
-def test_a_fault_names_its_source_but_never_a_url(tmp_path):
+def test_a_fault_names_its_source_but_not_a_urls_secrets(tmp_path):
     (tmp_path / "bad.json").write_text("[1,")
-    assert (
-        "error: bad.json: " in run("select", "$[*]", "-", "bad.json", stdin="[]", cwd=tmp_path)[2]
-    )
+    assert "bad.json" in run("select", "$[*]", "-", "bad.json", stdin="[]", cwd=tmp_path)[2]
     with serve({"/a": b"[1,"}) as server:
         err = run("select", "$[*]", "-", server.url("/a?token=secret"), stdin="[]")[2]
-    assert "error: source 2: " in err and "secret" not in err
+    assert server.url("/a") in err and "secret" not in err
 
 
 def test_it_does_not_wait_on_a_keyboard():

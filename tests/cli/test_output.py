@@ -5,12 +5,16 @@ import io
 import json
 import os
 import stat
+import tracemalloc
 
 import click
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from streamparse.cli.output import JSONLines, Output
 from streamparse.cli.output.formats import check_json_name, format_for
+from streamparse.cli.output.grids import write_grid
 from tests.cli.running import printed, run
 
 PEOPLE = json.dumps(
@@ -76,7 +80,8 @@ def test_the_format_for_a_name(name, asked, format):
         ("out.geojson", None, "cannot write out.geojson as .geojson: end the name in .json"),
         ("out.yaml.gz", None, "as .yaml"),
         ("out.xlsx", "csv", "as .xlsx"),
-        ("out.json.lz4", "json", "to compress, add one of .gz"),
+        ("out.json.lz4", "json", "use one of .gz"),
+        ("out.7z", "json", "to compress, add one of .gz"),
         ("out.tar.gz", None, "as .tar"),
         ("out.parquet", "csv", "names a parquet file"),
         ("out.csv", "parquet", "names a csv file"),
@@ -112,6 +117,34 @@ def test_tsv(tmp_path):
     text = (tmp_path / "out.tsv").read_bytes().decode()
     assert text.startswith("a\tb\n")
     assert cells_of(text, delimiter="\t")[1:] == [["x\ty", 'q"'], ["'=1", "c\rd"], ["e\nf", ""]]
+
+
+TEXT = st.text('a,"\r\n\t é', max_size=3)
+
+
+@given(st.lists(st.lists(st.dictionaries(TEXT, TEXT | st.none(), max_size=3), max_size=3)))
+def test_csv_is_what_the_csv_module_writes(batches):
+    rows = [row for batch in batches for row in batch]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    expected, written = io.StringIO(newline=""), io.BytesIO()
+    writer = csv.DictWriter(expected, names)
+    if names:
+        writer.writeheader()
+    writer.writerows(rows)
+    write_grid("csv", batches, written, None, live=False, formula_guard=False)
+    assert written.getvalue().decode() == expected.getvalue()
+
+
+def test_sparse_rows_are_not_laid_out_all_at_once():
+    rows = [{f"c{n}": n} for n in range(1000)]
+    with open(os.devnull, "wb") as null:
+        tracemalloc.start()
+        try:
+            write_grid("csv", [rows * 2], null, None, live=False, formula_guard=True)
+            peak = tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+    assert peak < 5 * 2**20  # A pointer for each cell would take 16 MB.
 
 
 def test_formulas_stay_text_and_numbers_stay_numbers():

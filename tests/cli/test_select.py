@@ -64,6 +64,21 @@ def test_values_that_msgspec_refuses_still_take_one_line():
     assert printed("select", "$[*]", stdin=text) == '{"a \\" b":NaN,"c":"\\ud83d x"}\n'
 
 
+@pytest.mark.parametrize("separators", [(", ", ": "), (",\n", ":"), (",\r", ":")])
+def test_a_spaced_file_after_a_long_compact_one_is_compacted_too(tmp_path, separators):
+    rows = [{"n": n, "text": 'a, b": c' * 20} for n in range(8000)]
+    (tmp_path / "a.json").write_text(json.dumps(rows, separators=(",", ":")))
+    (tmp_path / "b.json").write_text(json.dumps(rows[:50], separators=separators))
+    lines = printed("select", "$[*]", "*.json", cwd=tmp_path).splitlines()
+    assert lines == [json.dumps(row, separators=(",", ":")) for row in rows + rows[:50]]
+
+
+def test_one_value_with_a_line_break_among_compact_ones_takes_one_line(tmp_path):
+    compact = f'{{"text":"{"x" * 200}"}},' * 8000
+    (path := tmp_path / "a.json").write_text(f'[{compact}{{"a":\n1}},{compact}0]')
+    assert printed("select", "$[*]", path).splitlines()[8000] == '{"a":1}'
+
+
 def test_carry():
     text = '{"plans": [{"rates": [{"usd": 1.50}, 7], "code": "A"}, {"rates": [8], "code": "B"}]}'
     arguments = ["select", "$.plans[*].rates[*]", "--carry"]

@@ -1,5 +1,6 @@
 import json
 import shlex
+import zipfile
 
 import pytest
 
@@ -23,6 +24,8 @@ def test_the_tree():
         "To read 1,200 items, one at a time:\n"
         "  streamparse select '$.rows[*]'\n"
         '  for item in sp.items(sys.stdin.buffer, "$.rows[*]"):\n'
+        "To make a table, for DuckDB, polars or pandas:\n"
+        "  streamparse select '$.rows[*]' -o table.parquet\n"
     )
 
 
@@ -40,7 +43,23 @@ def test_the_tree():
 def test_the_advice_works(tmp_path, monkeypatch, text, count):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "-my 'data'.json").write_text(text)
-    *_, command, loop = printed("shape", "--", "-my 'data'.json").splitlines()
+    check_advice(["--", "-my 'data'.json"], count)
+
+
+@pytest.mark.parametrize(
+    "sources", [["*.json"], ["a.json", "b.json"], ["all.zip", "--member", "*.json"]]
+)
+def test_the_advice_for_several_files_works(tmp_path, monkeypatch, sources):
+    monkeypatch.chdir(tmp_path)
+    with zipfile.ZipFile("all.zip", "w") as archive:
+        for name in "a.json", "b.json":
+            (tmp_path / name).write_text('{"rows": ["one", "two", "three"]}')
+            archive.write(name)
+    check_advice(sources, 6)
+
+
+def check_advice(arguments, count):
+    _, command, loop, *_ = printed("shape", *arguments).split("\n\n")[1].splitlines()
     assert printed(*shlex.split(command)[1:], "--count") == f"{count}\n"
     names = {"sp": sp, "seen": []}
     exec(f"{loop.strip()} seen.append(1)", names)

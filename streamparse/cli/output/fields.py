@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 from streamparse._writer.convert import convert_other, converter
@@ -22,25 +23,28 @@ class Picker:
 
     def pick(self, rows: Sequence[Any]) -> list[dict[str, Any]]:
         """Each row with exactly the chosen columns. A field that it lacks is None."""
-        records = [row if type(row) is dict else as_record(row) for row in rows]
+        records = as_records(rows)
         self._any_rows |= bool(records)
-        for column in list(self._unseen):
-            if any(_find(record, column) is not _ABSENT for record in records):
-                del self._unseen[column]
-        return [
-            {
-                column: record[column] if column in record else field_at(record, column)
-                for column in self._columns
-            }
-            for record in records
-        ]
+        columns = []
+        for name in self._columns:
+            column = _find_in_each(records, name)
+            if absent := column.count(_ABSENT):
+                column = [None if value is _ABSENT else value for value in column]
+            if absent < len(column):
+                self._unseen.pop(name, None)
+            columns.append(column)
+        return list(map(dict, map(zip, repeat(self._columns), zip(*columns, strict=True))))
 
     def unseen(self) -> list[str]:
         return list(self._unseen) if self._any_rows else []
 
 
-def as_record(row: Any) -> dict[str, Any]:
-    """A row by column: an object's members, an array's indexes, or else `value`."""
+def as_records(rows: Sequence[Any]) -> list[dict[str, Any]]:
+    """Each row by column: an object's members, an array's indexes, or else `value`."""
+    return [row if type(row) is dict else _as_record(row) for row in rows]
+
+
+def _as_record(row: Any) -> dict[str, Any]:
     row = plain(row)
     if isinstance(row, list | tuple):
         return {str(index): value for index, value in enumerate(row)}
@@ -60,20 +64,39 @@ def field_at(value: Any, path: str) -> Any:
 
     Names may hold dots themselves, as Kubernetes labels do. The longest name that fits wins.
     """
-    found = _find(value, path)
+    (found,) = _find_in_each([value], path)
     return None if found is _ABSENT else found
 
 
-def _find(value: Any, path: str) -> Any:
+def _find_in_each(values: list[Any], path: str) -> list[Any]:
+    """It takes a whole column at a time, so that most loops run in C."""
+    found = None
     for step, rest in _first_steps(path):
-        if isinstance(value, dict) and step in value:
-            child = value[step]
-        elif isinstance(value, list) and (index := _INDEX.fullmatch(step)):
-            child = value[int(index[1])] if -len(value) <= int(index[1]) < len(value) else _ABSENT
-        else:
+        children = _children(values, step)
+        if children.count(_ABSENT) == len(children):
             continue
-        if (found := child if rest is None else _find(child, rest)) is not _ABSENT:
-            return found
+        if rest is not None:
+            children = _find_in_each(children, rest)
+        if found is not None:
+            pairs = zip(found, children, strict=True)
+            children = [later if first is _ABSENT else first for first, later in pairs]
+        found = children
+    return found or [_ABSENT] * len(values)
+
+
+def _children(values: list[Any], step: str) -> list[Any]:
+    try:
+        return list(map(dict.get, values, repeat(step), repeat(_ABSENT)))
+    except TypeError:  # Not all are objects.
+        number = _INDEX.fullmatch(step)
+        return [_child(value, step, int(number[1]) if number else None) for value in values]
+
+
+def _child(value: Any, name: str, index: int | None) -> Any:
+    if isinstance(value, dict):
+        return value.get(name, _ABSENT)
+    if isinstance(value, list) and index is not None and -len(value) <= index < len(value):
+        return value[index]
     return _ABSENT
 
 

@@ -10,7 +10,7 @@ import re
 import click
 
 from streamparse._support.urls import is_url, source_name
-from streamparse._writer.targets import COMPRESSIONS
+from streamparse._writer.compressing import COMPRESSIONS, by_suffix
 
 FORMATS = ("table", "json", "jsonl", "csv", "tsv", "parquet")
 GRID_FORMATS = ("table", "csv", "tsv")
@@ -30,7 +30,7 @@ _OTHER_TEXT = re.compile(
 _OTHER_BINARY = re.compile(
     "xls[xmb]?|ods|numbers|docx?|pdf|png|jpe?g|arrows?|feather|ipc|orc|avro|db|sqlite3?|duckdb"
     "|pkl|pickle|np[yz]|h5|hdf5?|nc|mat|rds|dta|sav|bson|cbor|msgpack|mpk|pb|shp|gpkg|fgb"
-    "|geoparquet|tar|tgz|tbz2?|txz|7z|rar|lz4|lz|lzma|lzo|br|z|sz|snappy|gzip|bzip2|zstd"
+    "|geoparquet|tar|tgz|tbz2?|txz|7z|rar|lz4|lz|lzma|lzo|br|z|sz|snappy"
 )
 # What `-o` takes in kubectl and in the AWS CLI. click leaves the `=` in `-o=json`.
 _FORMAT_WORD = re.compile(
@@ -67,8 +67,12 @@ def check_json_name(path: str) -> None:
 
 def _suffix(path: str) -> str:
     """The suffix under that of a compression, with no dot."""
-    stem, suffix = os.path.splitext((source_name(path) if is_url(path) else path).lower())
-    return (os.path.splitext(stem)[1] if suffix in COMPRESSIONS else suffix)[1:]
+    name = (source_name(path) if is_url(path) else path).lower()
+    try:
+        compression = by_suffix(name)
+    except ValueError as error:
+        raise click.UsageError(str(error)) from None
+    return os.path.splitext(compression.member if compression else name)[1][1:]
 
 
 def _not_a_format(word: str, advice: str) -> click.UsageError:

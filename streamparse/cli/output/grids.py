@@ -1,39 +1,36 @@
 """Rows as CSV, TSV or a table. Each needs a header, which only the last row can make certain."""
 
-import csv
 import json
 import marshal
 import math
 import re
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from decimal import Decimal
-from itertools import chain
-from types import SimpleNamespace
+from collections.abc import Iterable, Sequence
+from itertools import chain, repeat
 from typing import IO, Any, ClassVar
-
-from msgspec import Raw
 
 from streamparse._support.aligned import aligned_line, display_width
 from streamparse._support.spool import DiskQueue
-from streamparse._writer import iterencode
-from streamparse._writer.convert import decimal_text
-from streamparse._writer.pieces import PieceEncoder
 from streamparse.cli.failures import Failure
-from streamparse.cli.output.fields import as_record, plain
+from streamparse.cli.output.cells import Speller
+from streamparse.cli.output.fields import as_records
 from streamparse.cli.terminal import safe_line
 
 _LIVE_DELAY = 0.5  # Seconds that the first rows of a live stream wait for more columns to appear.
 _WAITING_IN_MEMORY = 1024 * 1024
+_MOST_CELLS = 65_536  # In memory at once. Sparse rows have far more cells than values.
 _WIDEST_PADDING = 60  # One long cell must not push every other row off the screen.
 
 _NUMBER = r"[-+]?(?:[0-9]+\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _is_number_or_empty = re.compile(f"{_NUMBER}|").fullmatch
 # Some spreadsheets take the full-width signs too. A signed number, as in "-73.98", runs nothing.
-_is_formula = re.compile(r"[\t\r\n]|\s*+[-=+@\uff0d\uff1d\uff0b\uff20]").match
-_is_number = re.compile(rf" *+(?>{_NUMBER}) *").fullmatch
+_FORMULA = r"[\t\r\n]|\s*+[-=+@\uff0d\uff1d\uff0b\uff20]"
+_is_formula = re.compile(_FORMULA).match
+_has_formula_after_nul = re.compile(f"\0(?:{_FORMULA})").search
+_is_number = re.compile(rf" *+(?>{_NUMBER}) *|-Infinity").fullmatch
 
-_Rows = list[dict[str, str]]
+_Columns = list[list[str]]
+"""The cells of some rows, a column at a time, which lets most loops run in C."""
 
 
 def write_grid(
@@ -76,45 +73,34 @@ class _Grid:
 
     _MOST_WAITING: ClassVar[float] = math.inf
 
-    def __init__(self, file: IO[bytes], waiting: DiskQueue, columns: Sequence[str] | None) -> None:
+    def __init__(self, file: IO[bytes], waiting: DiskQueue, names: Sequence[str] | None) -> None:
         self._file = file
         self._waiting = waiting
-        self._chosen = bool(columns)
-        self._columns = dict.fromkeys(columns or ())
+        self._are_chosen = bool(names)
+        self._names = dict.fromkeys(names or ())
         self._settled = False
         self._lock = threading.RLock()
         self._failure: OSError | None = None
-        self._encoder = PieceEncoder(allow_nan=True)
-        self._spellings: dict[type, Callable[[Any], str]] = {
-            str: self._text,
-            int: str,
-            Decimal: decimal_text,
-            Raw: lambda number: str(number, "utf-8"),
-            bool: {True: "true", False: "false"}.__getitem__,
-            type(None): {None: ""}.__getitem__,
-            **dict.fromkeys((float, list, dict), self._json),
-        }
+        self._speller = Speller()
 
     def add(self, batch: Sequence[Any]) -> None:
-        rows = self._cells(batch)
-        names = dict.fromkeys(chain.from_iterable(rows))
+        rows = as_records(batch)
+        names = {} if self._are_chosen else dict.fromkeys(chain.from_iterable(rows))
         with self._lock:
             if self._failure:
                 raise self._failure
-            new = [name for name in names if name not in self._columns]
-            self._columns.update(dict.fromkeys(new))
-            self._measure(rows)
-            if self._settled:
-                if new:
+            new = [name for name in names if name not in self._names]
+            self._names.update(dict.fromkeys(new))
+            step = _MOST_CELLS // (len(self._names) + 1) + 1
+            for start in range(0, len(rows), step):
+                some = rows[start : start + step]
+                columns = [
+                    self._cells(name, list(map(dict.get, some, repeat(name))))
+                    for name in self._names
+                ]
+                if new and self._settled and not start:
                     self._columns_came_late(new)
-                self._write_rows(rows)
-                return
-            packed = marshal.dumps(rows)
-            if self._waiting.size + len(packed) <= self._MOST_WAITING:
-                self._waiting.put(packed)
-            else:
-                self.settle()
-                self._write_rows(rows)
+                self._write_or_keep(columns, len(some))
 
     def settle(self) -> None:
         """Write the header as it now stands, and the rows that waited for it."""
@@ -122,10 +108,10 @@ class _Grid:
             if self._settled:
                 return
             self._settled = True
-            if self._columns:
+            if self._names:
                 self._write_header()
             for packed in self._waiting.drain():
-                self._write_rows(marshal.loads(packed))
+                self._write_rows(*marshal.loads(packed))
             self._file.flush()
 
     def settle_early(self) -> None:
@@ -140,60 +126,82 @@ class _Grid:
             raise self._failure
         self.settle()
 
-    def _cells(self, batch: Sequence[Any]) -> _Rows:
-        rows = [row if type(row) is dict else as_record(row) for row in batch]
-        if self._chosen:
-            rows = [{name: row[name] for name in self._columns if name in row} for row in rows]
-        spelling, other = self._spellings.get, self._other
-        return [
-            {name: spelling(type(value), other)(value) for name, value in row.items()}
-            for row in rows
-        ]
+    def _write_or_keep(self, columns: _Columns, count: int) -> None:
+        lines = self._lines(columns) if columns else [""] * count
+        if not self._settled:
+            packed = marshal.dumps((lines, len(columns)))
+            if self._waiting.size + len(packed) <= self._MOST_WAITING:
+                self._waiting.put(packed)
+                return
+            self.settle()
+        self._write_rows(lines, len(columns))
 
-    def _other(self, value: Any) -> str:
-        value = plain(value)
-        return self._spellings.get(type(value), self._json)(value)
-
-    def _json(self, value: Any) -> str:
-        text = self._encoder.encode(value, 0) or b"".join(iterencode(value, allow_nan=True))
-        return text.decode("utf-8", "surrogatepass")
+    def _write_header(self) -> None:
+        columns = [self._cells(None, [name]) for name in self._names]
+        self._write_rows(self._lines(columns), len(columns))
 
     def _write(self, text: str) -> None:
         self._file.write(text.encode("utf-8", "backslashreplace"))
 
-    def _write_header(self) -> None:
-        self._write_rows([{name: self._text(name) for name in self._columns}])
-
-    def _text(self, text: str) -> str:
+    def _cells(self, name: str | None, values: list[Any]) -> list[str]:
+        """The text for some values of a column. The name is None for the header's."""
         raise NotImplementedError
 
-    def _measure(self, rows: _Rows) -> None:
-        """Learn what the layout needs to know of rows before they are written."""
+    def _lines(self, columns: _Columns) -> list[Any]:
+        """Rows, as far as they can be laid out before all the columns are known."""
+        raise NotImplementedError
+
+    def _write_rows(self, lines: list[Any], width: int) -> None:
+        """Write `_lines` that were made when there were `width` columns."""
+        raise NotImplementedError
 
     def _columns_came_late(self, names: list[str]) -> None:
         raise NotImplementedError
 
-    def _write_rows(self, rows: _Rows) -> None:
-        raise NotImplementedError
-
 
 class _Delimited(_Grid):
+    """What `csv.writer` would write, several times as fast: few columns need any quoting."""
+
     def __init__(
         self,
         file: IO[bytes],
         waiting: DiskQueue,
-        columns: Sequence[str] | None,
+        names: Sequence[str] | None,
         format: str,
         formula_guard: bool,
     ) -> None:
-        super().__init__(file, waiting, columns)
+        super().__init__(file, waiting, names)
         self._format = format
+        self._separator, self._line_end = ("\t", "\n") if format == "tsv" else (",", "\r\n")
+        self._special = f'"\r\n{self._separator}'
+        self._needs_quotes = re.compile(f"[{self._special}]").search
         self._formula_guard = formula_guard
 
-    def _text(self, text: str) -> str:
-        if _is_formula(text) and self._formula_guard and not _is_number(text):
-            return "'" + text
-        return text
+    def _cells(self, name: str | None, values: list[Any]) -> list[str]:
+        cells = self._speller.spell(values)
+        joined = "\0" + "\0".join(cells)
+        if self._formula_guard and _has_formula_after_nul(joined):
+            cells = [
+                "'" + cell if _is_formula(cell) and not _is_number(cell) else cell for cell in cells
+            ]
+        if any(character in joined for character in self._special):
+            needs_quotes = self._needs_quotes
+            cells = [
+                '"' + cell.replace('"', '""') + '"' if needs_quotes(cell) else cell
+                for cell in cells
+            ]
+        return cells
+
+    def _lines(self, columns: _Columns) -> list[str]:
+        return list(map(self._separator.join, zip(*columns, strict=True)))
+
+    def _write_rows(self, lines: list[str], width: int) -> None:
+        if len(self._names) == 1:  # A blank line would not be read as a row.
+            lines = [line or '""' for line in lines]
+        end = self._separator * (len(self._names) - max(width, 1)) + self._line_end
+        step = _MOST_CELLS // len(end) + 1
+        for start in range(0, len(lines), step):
+            self._write(end.join(lines[start : start + step]) + end)
 
     def _columns_came_late(self, names: list[str]) -> None:
         raise Failure(
@@ -201,47 +209,36 @@ class _Delimited(_Grid):
             "header was written: name the columns with --columns, or write to a file with -o"
         )
 
-    def _write_rows(self, rows: _Rows) -> None:
-        lines: list[str] = []
-        dialect = csv.excel_tab if self._format == "tsv" else csv.excel
-        writer = csv.writer(SimpleNamespace(write=lines.append), dialect)
-        writer.writerows(map(row.get, self._columns) for row in rows)
-        if self._format == "tsv":
-            # For cut and awk. Told to end lines so, `csv` would not quote a cell with a CR in it.
-            lines = [line[:-2] + "\n" for line in lines]
-        self._write("".join(lines))
-
 
 class _Table(_Grid):
     # A table can start a new header, so it keeps its reader waiting less, and uses no disk.
     _MOST_WAITING = _WAITING_IN_MEMORY
 
-    def __init__(self, file: IO[bytes], waiting: DiskQueue, columns: Sequence[str] | None) -> None:
-        super().__init__(file, waiting, columns)
-        self._widths = {name: display_width(safe_line(name)) for name in self._columns}
+    def __init__(self, file: IO[bytes], waiting: DiskQueue, names: Sequence[str] | None) -> None:
+        super().__init__(file, waiting, names)
+        self._widths: dict[str, int] = {}
         self._left_aligned: set[str] = set()
 
-    def _text(self, text: str) -> str:
-        return safe_line(text)
-
-    def _json(self, value: Any) -> str:
-        return safe_line(super()._json(value))
-
-    def _measure(self, rows: _Rows) -> None:
-        for name in self._columns:
-            cells = [row[name] for row in rows if name in row]
-            widest = min(max(map(display_width, cells), default=0), _WIDEST_PADDING)
-            self._widths[name] = max(self._widths.get(name, display_width(safe_line(name))), widest)
+    def _cells(self, name: str | None, values: list[Any]) -> list[str]:
+        cells = list(map(safe_line, self._speller.spell(values)))
+        if name is not None:
+            widest = min(max(map(display_width, cells)), _WIDEST_PADDING)
+            self._widths[name] = max(self._width(name), widest)
             if name not in self._left_aligned and not all(map(_is_number_or_empty, cells)):
                 self._left_aligned.add(name)
+        return cells
+
+    def _width(self, name: str) -> int:
+        return self._widths.get(name) or display_width(safe_line(name))
+
+    def _lines(self, columns: _Columns) -> list[tuple[str, ...]]:
+        return list(zip(*columns, strict=True))
+
+    def _write_rows(self, lines: list[Sequence[str]], width: int) -> None:
+        widths = list(map(self._width, self._names))[:width]
+        right = {index for index, name in enumerate(self._names) if name not in self._left_aligned}
+        self._write("".join(aligned_line(cells, widths, right=right) + "\n" for cells in lines))
 
     def _columns_came_late(self, names: list[str]) -> None:
         self._write("\n")
         self._write_header()
-
-    def _write_rows(self, rows: _Rows) -> None:
-        names = list(self._columns)
-        widths = [self._widths[name] for name in names]
-        right = {index for index, name in enumerate(names) if name not in self._left_aligned}
-        cells = ([row.get(name, "") for name in names] for row in rows)
-        self._write("".join(aligned_line(row, widths, right=right) + "\n" for row in cells))

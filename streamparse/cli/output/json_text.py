@@ -1,28 +1,16 @@
 """Rows as JSON: one to a line, or in an array."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import IO, Any
 
-import msgspec
 from msgspec import Raw
 
 from streamparse._writer import iterencode
 
-_STRING_OR_SPACE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s++')
-
 
 class JSONLines(list[bytes | Raw]):
     """A batch of rows that are encoded already, each as JSON on one line."""
-
-
-def minified(texts: Sequence[Raw]) -> JSONLines:
-    """The same JSON texts with no white space between their tokens."""
-    try:
-        return JSONLines([msgspec.json.format(text, indent=-1) for text in texts])
-    except (ValueError, RecursionError):  # msgspec refuses NaN and lone surrogates.
-        return JSONLines(b"".join(filter(None, _STRING_OR_SPACE.split(text))) for text in texts)
 
 
 def json_lines(batch: Sequence[Any]) -> Iterable[bytes]:

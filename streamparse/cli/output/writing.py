@@ -7,12 +7,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib import import_module
 from itertools import chain, islice
 from typing import IO, Any, cast
 
 import streamparse as sp
-from streamparse._api.loads import loads
 from streamparse._support.urls import source_name
 from streamparse._writer.targets import is_replaceable
 from streamparse.cli.failures import Failure
@@ -164,7 +162,7 @@ class Output:
         picker = Picker(columns)
         for batch in batches:
             is_text = isinstance(batch, JSONLines)
-            yield picker.pick(list(map(loads, batch)) if is_text else batch)
+            yield picker.pick(list(map(sp.loads, batch)) if is_text else batch)
         if (unseen := picker.unseen()) and not self.missing_ok:
             message = f"no value had the column {', '.join(unseen)}"
             warnings.warn(message, sp.PathWarning, stacklevel=1)
@@ -173,7 +171,8 @@ class Output:
 def _write_parquet(
     batches: _Batches, file: IO[bytes], columns: Sequence[str] | None, type: Any
 ) -> None:
-    arrow = import_module("streamparse.arrow")
+    from streamparse import arrow
+
     rows = (map(sp.Raw, batch) if isinstance(batch, JSONLines) else batch for batch in batches)
     arrow.rows_to_parquet(
         chain.from_iterable(rows), file, type=Any if columns else type, columns=columns
