@@ -3,7 +3,7 @@
 import argparse
 import os
 
-from streamparse.benchkit.units import to_bytes
+from streamparse._support.sizes import to_bytes
 
 
 def parse_size(text: str) -> int:

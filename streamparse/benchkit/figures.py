@@ -3,8 +3,9 @@
 import math
 from dataclasses import dataclass, field
 
+from streamparse._support.sizes import to_bytes
 from streamparse.benchkit.errors import OverBudget
-from streamparse.benchkit.units import memory_text, to_bytes
+from streamparse.benchkit.units import memory_text
 
 SLACK = 256 * 2**10
 """How much a flat heap may still grow: a longer input has a larger largest item."""

@@ -8,10 +8,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from streamparse._support.sizes import to_bytes
 from streamparse.benchkit.errors import OverBudget
 from streamparse.benchkit.jobs import Job, finish
 from streamparse.benchkit.probes import own_rss
-from streamparse.benchkit.units import memory_text, to_bytes
+from streamparse.benchkit.units import memory_text
 
 
 class Line(NamedTuple):
