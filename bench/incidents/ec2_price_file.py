@@ -1,3 +1,4 @@
+import streamparse as sp
 from bench.harness.scenario import Incident, MiB, Scenario
 from bench.inputs.offers import offer_file
 from bench.peers import offers as peers
@@ -25,3 +26,9 @@ def streamed(path):
 
 
 price_file.contender("json.load", rss_target=10)(peers.prices_with_json)
+
+
+@price_file.contender("sp.load", budget={"rss": 300 * MiB})
+def one_word_changed(path):
+    with open(path, "rb") as file:
+        return peers.prices_of_loaded(sp.load(file))

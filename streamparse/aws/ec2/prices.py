@@ -60,11 +60,9 @@ def read_prices(
     for products in lists:
         if os not in systems:
             systems |= {product.attributes.operating_system for product in products}
-        for product in products:
+        for product in [each for each in products if each.attributes.operating_system == os]:
             each = product.attributes
-            if each.operating_system != os or each.tenancy != tenancy:
-                continue
-            if _is_ordinary(each) and product.is_instance():
+            if each.tenancy == tenancy and _is_ordinary(each) and product.is_instance():
                 names = (each.instance_type, each.region_code, each.location)
                 places[product.sku] = [name and intern(name) for name in names]
     if os not in systems and not offer.snapshot:

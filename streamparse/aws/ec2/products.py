@@ -48,7 +48,11 @@ def product_lists(
 ) -> Iterator[list[AnyProduct]]:
     """Yield lists of the products in `regions`, or in all for none. Counts them in `found`."""
     for products in offer.products():
-        found.update([product.attributes.region_code for product in products])
+        codes = [product.attributes.region_code for product in products]
+        if codes.count(codes[0]) == len(codes):  # Nearly always, and this needs no hashing.
+            found[codes[0]] += len(codes)
+        else:
+            found.update(codes)
         if regions:
             products = [each for each in products if each.attributes.region_code in regions]
         yield products
