@@ -3,8 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator
-from functools import partial
-from itertools import count
+from itertools import compress, count
 from typing import Any, TypeAlias
 
 import msgspec
@@ -24,7 +23,7 @@ from streamparse.aws.rows.columns import (
     attribute_of,
     column_of,
 )
-from streamparse.aws.rows.selection import Findings, OneOf, Selection, Test
+from streamparse.aws.rows.selection import Findings, Selection, Test, passing
 
 Row: TypeAlias = dict[str, Any]
 
@@ -105,7 +104,7 @@ def join(
         for kind, sku, terms in offer.terms(products.packed):
             rows = _rows(unpack(sku), kind, terms)
             if price_tests:
-                rows = [row for row in rows if _passes(price_tests, row.__getitem__)]
+                rows = passing(rows, price_tests, _row_values)
             if selection.columns:
                 rows = [{name: row.get(name, "") for name in selection.columns} for row in rows]
             yield from rows
@@ -131,21 +130,18 @@ def _matching(
     regions = selection.regions
     unseen = {*selection.where, *selection.columns}.difference(COLUMNS)
     for products in offer.products():
-        region_counts.update([product.attributes.get("regionCode") for product in products])
-        for product in products:
-            attributes = product.attributes
-            if unseen:
-                names.update(attributes)
-                unseen = {name for name in unseen if attribute_of(name) not in attributes}
-            if regions:
-                # Data transfer has no place of its own, and is billed where it starts.
-                region = attributes.get("regionCode") or attributes.get("fromRegionCode")
-                if region:
-                    found.add(region)
-                if region not in regions:
-                    continue
-            if not tests or _passes(tests, partial(_value, product)):
-                yield product
+        if selection.downloaded_for:
+            region_counts.update([product.attributes.get("regionCode") for product in products])
+        if unseen:
+            names.update(*(product.attributes for product in products))
+            unseen = {name for name in unseen if attribute_of(name) not in names}
+        if regions:
+            # Data transfer has no place of its own, and is billed where it starts.
+            attributes = (product.attributes for product in products)
+            codes = [each.get("regionCode") or each.get("fromRegionCode") for each in attributes]
+            found.update(filter(None, codes))
+            products = list(compress(products, map(regions.__contains__, codes)))
+        yield from passing(products, tests, _product_values)
     if offer.snapshot:
         raise OfferError("this is not an offer file: a snapshot has only EC2 types or prices")
     check_found(regions, found)
@@ -181,16 +177,12 @@ def _rows(product: Row, kind: str, terms: _Terms) -> list[Row]:
     return rows
 
 
-def _passes(tests: list[tuple[str, Test]], value_of: Callable[[str], Any]) -> bool:
-    passes = True
-    for name, test in tests:
-        # A caller's function may count on the conditions before it. Ours note all that they meet.
-        if passes or isinstance(test, OneOf):
-            passes = bool(test(value_of(name))) and passes
-    return passes
-
-
-def _value(product: _Product, column: str) -> str:
+def _product_values(products: list[_Product], column: str) -> list[str]:
     if column in PRODUCT_COLUMNS:
-        return str(getattr(product, column))
-    return product.attributes.get(attribute_of(column), "")
+        return [getattr(product, column) for product in products]
+    attribute = attribute_of(column)
+    return [product.attributes.get(attribute, "") for product in products]
+
+
+def _row_values(rows: list[Row], column: str) -> list[Any]:
+    return [row[column] for row in rows]

@@ -3,14 +3,15 @@
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal, InvalidOperation
-from typing import Any, NamedTuple, TypeAlias
+from itertools import compress
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from streamparse.aws.errors import NoMatchWarning, OfferWarning, SelectionError, hint, unknown
 from streamparse.aws.offer import TERM_KINDS
 from streamparse.aws.rows.columns import COLUMNS, column_of
 
-Test: TypeAlias = Callable[[Any], object]
-Condition: TypeAlias = str | int | Decimal | Iterable[str | int | Decimal] | Test
+T = TypeVar("T")
+Condition: TypeAlias = str | int | Decimal | Iterable[str | int | Decimal] | Callable[[Any], object]
 
 # Enough for every instance type. A column such as `sku` has as many values as there are products.
 _MOST_SUGGESTIONS = 2000
@@ -34,20 +35,31 @@ class OneOf:
         texts = set(map(str, condition if several else [condition]))
         if column == "term" and (others := texts.difference(TERM_KINDS)):
             raise unknown("term", min(others), TERM_KINDS)
-        self._wanted: set[Any] = _prices(texts) if column == "price" else texts
-        self.unmet = set(self._wanted)
-        self.others: set[Any] = set()
+        self.wanted: set[Any] = _prices(texts) if column == "price" else texts
+        self.unmet = set(self.wanted)
+        self.met: set[Any] = set()
 
-    def __call__(self, value: Any) -> bool:
-        if value in self._wanted:
-            self.unmet.discard(value)
-            return True
-        if self.unmet and len(self.others) < _MOST_SUGGESTIONS:
-            self.others.add(value)
-        return False
+    def note(self, values: list[Any]) -> None:
+        self.unmet.difference_update(values)
+        if len(self.met) < _MOST_SUGGESTIONS:
+            self.met.update(values)
 
-    def met(self) -> set[Any]:
-        return self.others | (self._wanted - self.unmet)
+
+Test: TypeAlias = OneOf | Callable[[Any], object]
+
+
+def passing(
+    items: list[T], tests: list[tuple[str, Test]], values: Callable[[list[T], str], list[Any]]
+) -> list[T]:
+    """The items that pass each test of a column. A function sees those that passed the earlier."""
+    kept = items
+    for column, test in tests:
+        if isinstance(test, OneOf):
+            if test.unmet:
+                test.note(values(items, column))
+            test = test.wanted.__contains__
+        kept = list(compress(kept, map(test, values(kept, column))))
+    return kept
 
 
 class Findings:
@@ -69,7 +81,7 @@ class Findings:
         for column, theirs in other._tests.items():
             ours = self._tests.setdefault(column, theirs)
             ours.unmet &= theirs.unmet
-            ours.others |= theirs.others
+            ours.met |= theirs.met
 
     def check_columns(self, selection: Selection) -> None:
         """A mistyped column must not pass for one that is empty."""
@@ -80,9 +92,9 @@ class Findings:
     def warn(self) -> None:
         # A test that met nothing is on a price's column, and no product was left to have a price.
         unmet = [
-            f"no row has {column}={value}: {hint(value, filter(None, map(str, test.met())))}"
+            f"no row has {column}={value}: {hint(value, filter(None, map(str, test.met)))}"
             for column, test in self._tests.items()
-            if test.met()
+            if test.met
             for value in sorted(map(str, test.unmet))
         ]
         for note in self.notes:
