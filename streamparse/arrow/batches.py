@@ -9,9 +9,11 @@ import msgspec
 
 import streamparse as sp
 
-# Enough to spread the cost of each column of a batch, and little enough for the CPU's cache.
-BATCH_ROWS = 1024
-BATCH_BYTES = 256 * 1024
+# Enough to spread the cost of each column of a batch. With many more rows alive at once, the
+# garbage collector takes a fifth of the time.
+ENOUGH_ROWS = 256
+ENOUGH_BYTES = 256 * 1024
+MOST_ROWS = 512
 _ROWS_TO_WEIGH = 8
 # So many lists of unknown size make a batch. What the reader gives at once is small, or one item.
 _UNWEIGHED = 8
@@ -31,42 +33,40 @@ def read_batches(found: sp.Results[Any], carried: Sequence[str], as_text: bool) 
     """Gather what `items` gives, or `rows` if fields are carried. `as_text` is for Raw items."""
     with found:
         items: list[Any] = []
-        fields: list[dict[str, Any]] = []
-        count, weight = 0, 0
-
-        def finish() -> Batch:
-            columns = [[each[name] for each in fields] for name in carried]
-            return Batch(b"[%b]" % b",".join(items) if as_text else items, columns)
-
+        columns: list[list[Any]] = [[] for _ in carried]
+        count = weight = 0
         for read in found.batches():
-            for start in range(0, len(read), BATCH_ROWS):
-                part = read[start : start + BATCH_ROWS]
+            for start in range(0, len(read), MOST_ROWS):
+                part = read[start : start + MOST_ROWS]
+                for name, column in zip(carried, columns, strict=True):
+                    column += [fields[name] for _, fields in part]
                 if carried:
-                    fields += [row[1] for row in part]
-                    part = [row[0] for row in part]
+                    part = [item for item, _ in part]
+                items += [b",".join(part)] if as_text else part
                 count += len(part)
-                if as_text:
-                    items.append(b",".join(part))
-                    weight += len(items[-1])
-                else:
-                    items += part
-                    weight += BATCH_BYTES // _UNWEIGHED
-                if count >= BATCH_ROWS or weight >= BATCH_BYTES:
-                    yield finish()
-                    items, fields, count, weight = [], [], 0, 0
+                weight += len(items[-1]) if as_text else ENOUGH_BYTES // _UNWEIGHED
+                if count >= ENOUGH_ROWS or weight >= ENOUGH_BYTES:
+                    del part
+                    yield Batch(_array(items) if as_text else items, columns)
+                    items, columns, count, weight = [], [[] for _ in carried], 0, 0
+            del read
         if count:
-            yield finish()
+            yield Batch(_array(items) if as_text else items, columns)
+
+
+def _array(texts: list[Any]) -> bytes:
+    return b"[%b]" % b",".join(texts)
 
 
 def _in_lists(rows: Iterable[Any]) -> Iterable[list[Any]]:
     rest, batch, weight = iter(rows), [], 0
-    while some := list(islice(rest, min(_ROWS_TO_WEIGH, BATCH_ROWS))):
+    while some := list(islice(rest, min(_ROWS_TO_WEIGH, ENOUGH_ROWS))):
         batch += some
         try:
             weight += len(msgspec.json.encode(some))
         except (TypeError, ValueError):  # a pydantic model, or a lone surrogate
-            weight += BATCH_BYTES // _UNWEIGHED
-        if len(batch) >= BATCH_ROWS or weight >= BATCH_BYTES:
+            weight += ENOUGH_BYTES // _UNWEIGHED
+        if len(batch) >= ENOUGH_ROWS or weight >= ENOUGH_BYTES:
             yield batch
             batch, weight = [], 0
     if batch:
@@ -82,7 +82,7 @@ def plain_batches(rows: Iterable[Any], columns: Sequence[str] | None) -> Batches
     for batch in _in_lists(rows):
         kinds = set(map(type, batch))
         if kinds == {sp.Raw} and not columns:
-            yield Batch(b"[%b]" % b",".join(batch), [])
+            yield Batch(_array(batch), [])
             continue
         if sp.Raw in kinds:
             batch = [sp.loads(row) if type(row) is sp.Raw else row for row in batch]

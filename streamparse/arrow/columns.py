@@ -173,6 +173,8 @@ def _measure(values: Values) -> tuple[Values, pa.Array, pa.Array | None]:
 
 
 def _nulls(values: Values) -> pa.Array | None:
+    if all(values):  # much the quickest way to tell that none is None
+        return None
     flags = [value is None for value in values]
     return _FLAGS.build(flags) if True in flags else None
 

@@ -1,15 +1,17 @@
 """The public functions."""
 
+import inspect
 import io
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from itertools import chain
-from typing import TYPE_CHECKING, Any, TypeAlias, Unpack
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, Unpack
 
 import pyarrow as pa
 
 import streamparse as sp
 from streamparse._support.rereading import rereader
+from streamparse._support.signatures import shows_options
 from streamparse.arrow.batches import Batches, plain_batches, read_batches, typed_batches
 from streamparse.arrow.columns import MEMORY
 from streamparse.arrow.declared import Declared
@@ -20,13 +22,24 @@ from streamparse.arrow.passes import Passes
 from streamparse.arrow.table import Part, Table
 
 if TYPE_CHECKING:
-    from streamparse._api.reading import ReadOptions
+    from streamparse._api.feeding import ReadOptions
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 Carry: TypeAlias = Mapping[str, str | tuple[str, Any]]
 
 _USUAL_ROWS = 65_536
 
 
+def _shows_read_options(**defaults: Any) -> Callable[[F], F]:
+    """Have `help()` name the options of `sp.items`, in place of `**options`."""
+    parameters = inspect.signature(sp.items).parameters
+    names = [name for name in parameters if name not in ("source", "path", "type")]
+    options = type("Options", (), {"__annotations__": dict.fromkeys(names)})
+    return shows_options(options, {name: parameters[name].default for name in names} | defaults)
+
+
+@_shows_read_options()
 def read(
     source: sp.Source,
     path: str,
@@ -65,6 +78,7 @@ def read(
     return pa.RecordBatchReader.from_batches(schema, record_batches())
 
 
+@_shows_read_options(strict_paths=True)
 def to_parquet(
     source: sp.Source,
     path: str,

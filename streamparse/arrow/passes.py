@@ -7,8 +7,8 @@ from itertools import islice
 from streamparse._support.spool import Spool
 from streamparse.arrow.batches import Batch, Batches
 
-# The schema is guessed from this many batches, about 2 MB. A smaller input is read only once.
-HEAD_BATCHES = 8
+# The schema is guessed from this many batches, 4 MB at most. A smaller input is read only once.
+HEAD_BATCHES = 16
 
 
 class Passes:

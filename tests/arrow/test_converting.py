@@ -3,10 +3,13 @@
 import dataclasses
 import datetime
 import gzip
+import http.server
+import inspect
 import io
 import json
 import os
 import random
+import threading
 from decimal import Decimal
 
 import msgspec
@@ -18,6 +21,7 @@ import pytest
 
 import streamparse as sp
 from streamparse import arrow
+from streamparse.arrow.batches import plain_batches
 from tests.arrow.support import connect, types_of
 
 LATE = [{"n": n} for n in range(9)] + [{"n": 2.5}]
@@ -261,3 +265,39 @@ def test_read_warns_of_a_mistyped_path_once(tiny_batches):
     with pytest.warns(sp.PathWarning) as caught:
         arrow.read(PLANS, RATES, carry={"code": "$.plans[*].cod"}).read_all()
     assert len(caught) == 1
+
+
+def test_many_files_make_one_table(tiny_batches, tmp_path):
+    for number, item in enumerate(LATE):
+        (tmp_path / f"{number}.json.gz").write_bytes(gzip.compress(json.dumps([item]).encode()))
+    assert arrow.to_parquet(sp.files(tmp_path / "*.gz"), "$[*]", tmp_path / "t.parquet") == 10
+    assert rows_in(tmp_path / "t.parquet") == LATE
+
+
+def test_a_url_is_downloaded_once(tiny_batches):
+    requests = []
+
+    class Handler(http.server.BaseHTTPRequestHandler):
+        def do_GET(self):
+            requests.append(self.path)
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(LATE_JSON)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            table = arrow.read(f"http://127.0.0.1:{server.server_port}/a", "$[*]").read_all()
+        finally:
+            server.shutdown()
+    assert (table.to_pylist(), requests) == (LATE, ["/a"])
+
+
+def test_large_rows_of_the_caller_s_are_not_held_by_the_hundred():
+    sizes = [len(batch.items) for batch in plain_batches([{"a": "x" * 100_000}] * 100, None)]
+    assert sum(sizes) == 100 and max(sizes) <= 8
+
+
+def test_help_names_the_reader_s_options():
+    assert inspect.signature(arrow.read).parameters["multiple"].default is False
+    assert inspect.signature(arrow.to_parquet).parameters["strict_paths"].default is True
