@@ -125,6 +125,9 @@ class RawColumn(JsonColumn):
     """Values that are JSON text already, of the plain kind that msgspec takes."""
 
     def _encode(self, values: Values) -> Iterator[bytes]:
+        joined = b"\0".join(values)  # JSON text never holds a NUL.
+        if not any(space in joined for space in b" \n\r\t"):
+            return iter(joined.split(b"\0"))
         minify: Any = msgspec.json.format
         return iter([minify(raw, indent=-1) for raw in values])
 
