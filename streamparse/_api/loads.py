@@ -1,7 +1,9 @@
 """`loads`: one JSON document that is already in memory."""
 
 import builtins
+import json
 import sys
+from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar, overload
 
 from msgspec import Raw
@@ -36,6 +38,9 @@ def loads(data: Text, type: Any = Any, *, parse_float: ParseFloat = None) -> Any
         return codec.decode_usual(data)
     except (ValueError, RecursionError):
         pass
+    if codec.is_plain:  # Such as NaN, which this takes far sooner than a reader would.
+        with suppress(ValueError, RecursionError):
+            return json.loads(data, parse_float=parse_float)
     return _read_exactly(data, type, parse_float)
 
 

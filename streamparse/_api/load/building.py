@@ -12,7 +12,7 @@ from streamparse._api.load.cache import LOCK, Cache
 from streamparse._api.load.files import Copy, InPlace
 from streamparse._api.load.runs import Run
 from streamparse._api.load.sizes import SIZES, Sizes
-from streamparse._api.load.views import ArrayView, ObjectView
+from streamparse._api.load.views import make_view
 from streamparse._api.loads import loads
 from streamparse._api.locating import Locator
 from streamparse._reader.decode.codec import ParseFloat
@@ -118,7 +118,7 @@ class _Builder:
         is_free = size <= (self._sizes.large // 256 if end.path else self._sizes.large)
         if not is_free:
             if size > min(self._budget, self._sizes.large):
-                return (ObjectView if is_object else ArrayView)(runs, self._cache)
+                return make_view(is_object, runs, self._cache)
             self._budget -= size
         if is_object:
             return {name: value for run in runs for name, value in self._decode(run).items()}

@@ -25,24 +25,27 @@ from streamparse._api.load.runs import Run
 
 _MISSING: Any = object()
 _STEPS_BEFORE_WHOLE_RUNS = 8
-
-
-def _claim_to_be(plain: type) -> Any:
-    """A `__class__` that is a subclass of `plain`, named with advice for `json.dumps` to print."""
-    name = (
-        f"{plain.__name__} view from streamparse.load "
-        "(write it with json.dump or streamparse.dump, or use copy.deepcopy of it)"
-    )
-    claimed = type(name, (plain,), {"__new__": lambda _, *args, **names: plain(*args, **names)})
-    return property(lambda _: claimed)
+_ADVICE = "write it with json.dump or streamparse.dump, or use copy.deepcopy of it"
 
 
 class _View:
     __slots__ = ("__weakref__", "_cache", "_latest", "_steps")
     __hash__ = None  # type: ignore[assignment]
+    __class__: Any = property(lambda self: self._claimed_class)
     _plain: type
+    _claimed_class: type
 
-    def __init__(self, cache: Cache) -> None:
+    def __init_subclass__(cls) -> None:
+        # Code that refuses a view, such as `json.dumps`, prints the name of one of these classes.
+        plain = cls._plain
+        cls.__name__ = f"{plain.__name__} view from streamparse.load ({_ADVICE})"
+        cls._claimed_class = type(cls.__name__, (plain,), {"__new__": cls.__new__, "_plain": plain})
+
+    def __new__(cls, *args: Any, **names: Any) -> Any:
+        """`type(value)(members)` is how code such as `dataclasses.asdict` makes a new container."""
+        return cls._plain(*args, **names)
+
+    def _begin(self, runs: list[Run], cache: Cache) -> None:
         self._cache = cache
         self._latest = 0  # the position that was last looked up
         self._steps = 0  # how many lookups in a row were next to the one before
@@ -59,10 +62,7 @@ class _View:
 
     def __str__(self) -> NoReturn:
         # With `default=str`, a short text would be written in place of the data.
-        raise TypeError(
-            f"this {self._plain.__name__} is a view from streamparse.load, and too large for str: "
-            "write it with json.dump or streamparse.dump, or use copy.deepcopy of it"
-        )
+        raise TypeError(f"str cannot be taken of a {type(self).__name__}")
 
     def close(self) -> None:
         """Remove the document's temporary files now. None of its views can be read afterwards."""
@@ -104,20 +104,29 @@ class ArrayView(_View, Sequence[Any]):
     """A large JSON array, which acts as a list."""
 
     __slots__ = ("_members",)
-    __class__ = _claim_to_be(list)
     _plain = list
     _members: Members
 
-    def __init__(self, runs: list[Run], cache: Cache) -> None:
-        super().__init__(cache)
+    def _begin(self, runs: list[Run], cache: Cache) -> None:
+        super()._begin(runs, cache)
         self._members = Members(runs)
 
     def __getitem__(self, index: Any) -> Any:
         if type(index) is slice:
-            return [self[at] for at in range(*index.indices(len(self)))]
+            return self._slice(range(*index.indices(len(self))))
         with LOCK:
             holder, _, at = self._holder(self._members, self._position(index))
             return holder[at]
+
+    def _slice(self, positions: range) -> list[Any]:
+        if positions.step != 1 or len(positions) <= _STEPS_BEFORE_WHOLE_RUNS:
+            return [self[position] for position in positions]
+        found: list[Any] = []
+        while wanted := len(positions) - len(found):
+            run, first = self._members.locate(positions[len(found)])
+            with LOCK:
+                found += self._cache.whole(run)[first : first + wanted]
+        return found
 
     def __setitem__(self, index: Any, value: Any) -> None:
         if type(index) is slice:
@@ -209,11 +218,10 @@ class ObjectView(_View, Mapping[str, Any]):
     """A large JSON object, which acts as a dict."""
 
     __slots__ = ("_index", "_runs")
-    __class__ = _claim_to_be(dict)
     _plain = dict
 
-    def __init__(self, runs: list[Run], cache: Cache) -> None:
-        super().__init__(cache)
+    def _begin(self, runs: list[Run], cache: Cache) -> None:
+        super()._begin(runs, cache)
         self._runs = runs
         self._index: NameIndex | None = None
 
@@ -307,6 +315,10 @@ class ObjectView(_View, Mapping[str, Any]):
     def copy(self) -> dict[str, Any]:
         return dict(self.items())
 
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:
+        """numpy would take the view for a sequence, and `numpy.save` would keep only its names."""
+        return sys.modules["numpy"].array(self.copy(), dtype)
+
     def __reduce_ex__(self, _: SupportsIndex) -> tuple[Any, ...]:
         return dict, (), None, None, iter(self.items())
 
@@ -329,6 +341,12 @@ class ObjectView(_View, Mapping[str, Any]):
 
     fromkeys = staticmethod(dict.fromkeys)
     __delitem__ = clear = popitem = _View._refuse
+
+
+def make_view(is_object: bool, runs: list[Run], cache: Cache) -> ArrayView | ObjectView:
+    view = object.__new__(ObjectView) if is_object else object.__new__(ArrayView)
+    view._begin(runs, cache)
+    return view
 
 
 class _Keys(KeysView[str]):

@@ -63,6 +63,12 @@ def an_array(data):
 
 
 @program
+def saving_with_numpy(data):
+    np.save(out := io.BytesIO(), data["prices"])
+    return np.load(io.BytesIO(out.getvalue()), allow_pickle=True).item()
+
+
+@program
 def a_pydantic_model(data):
     order = pydantic.create_model("Order", id=int, total=float)
     whole = pydantic.create_model("Shop", orders=list[order], prices=dict[str, float])

@@ -5,7 +5,9 @@ import json
 import operator
 import pickle
 from decimal import Decimal
+from functools import partial
 
+import orjson
 import pytest
 
 from tests.api.load.support import TINY, is_view, load_tiny, plain, shop
@@ -35,11 +37,11 @@ BOTH = """
 len(x); bool(x); list(x); list(reversed(x)); x.copy(); matched(x); hash(x); x[None]; x[1.0]
 isinstance(x, dict), isinstance(x, list); x == x; x != x; x == 1; x == LIST; LIST == x; x == DICT
 DICT != x; [x] == [LIST]; x == load_tiny(LIST); x == load_tiny(DICT); x.__class__()
-type(copy.copy(x)), type(copy.deepcopy(x)), type(x.copy()), type(x.__class__())
+type(copy.copy(x)), type(copy.deepcopy(x)), type(x.copy()), type(x.__class__()); type(x)(x)
 copy.deepcopy(x); pickle.loads(pickle.dumps(x)); pickle.loads(pickle.dumps(x, 0))
 """
 FOR_LISTS = """
-x[0]; x[-1]; x[True]; x[59]; x[60]; x[-61]; x["a"]; x[5:40:3]; x[::-1]; x[70:]; x[::0]
+x[0]; x[-1]; x[True]; x[59]; x[60]; x[-61]; x["a"]; x[5:40:3]; x[::-1]; x[70:]; x[1:]; x[7:-9]; x[::0]
 LIST[40] in x; 1 in x; x.count(LIST[7]); x.index(LIST[40]); x.index(LIST[40], -30, -1)
 x.index(LIST[40], 41); x.index(1); x + [1]; [1] + x; x + x; x + (1,); (1,) + x; x * 2; 2 * x
 x == LIST[:-1]; x == LIST[:-1] + [0]; x == tuple(LIST); x < LIST; x <= LIST; x > LIST[:9]; [] >= x
@@ -86,7 +88,7 @@ def test_reshaping_a_view_fails_with_the_fix(document, statements):
 def test_a_view_is_never_written_as_something_else(document):
     view = load_tiny(document)
     assert repr(view) == f"<{type(document).__name__} view from streamparse.load>"
-    for write in str, format, json.dumps, lambda value: json.dumps([value], default=str):
+    for write in str, format, json.dumps, partial(json.dumps, default=str), orjson.dumps:
         with pytest.raises(TypeError, match=r"write it with json\.dump or streamparse\.dump"):
             write(view)
 
