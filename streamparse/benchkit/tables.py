@@ -16,7 +16,6 @@ LEGEND = (
     "garbage collector off for that contender. RSS is the whole process's peak, and extra RSS is "
     "the part above its imports. Growth is k in memory = size^k: 0 is flat."
 )
-LOWEST = 10
 _CLOCKS = {"cpu": "CPU", "wall": "wall"}
 
 
@@ -159,17 +158,23 @@ def incident_table(results: Sequence[Result]) -> Table | None:
 
 
 def lowest_table(results: Sequence[Result]) -> Table | None:
-    """Where to look first, when there are too many tables to read."""
+    """Each scenario's lowest ratio: where to look first, when there are too many tables to read."""
     lowest = []
-    for result in results:
-        if rivals := [
-            (r, name) for name, r in result.time_ratios().items() if name in result.rivals
-        ]:
-            lowest.append((*min(rivals), result.title, result.size_text(result.size)))
-    if len(lowest) <= 5:
+    for cases in by_scenario(results).values():
+        ratios = [
+            (ratio, name, case.title, case.size_text(case.size))
+            for case in cases
+            for name, ratio in case.time_ratios().items()
+            if name in case.rivals
+        ]
+        lowest += sorted(ratios)[:1]
+    if len(lowest) < 3 or len(results) <= 5:
         return None
-    rows = [[*where, rival, ratio_text(ratio)] for ratio, rival, *where in sorted(lowest)[:LOWEST]]
-    return Table("The lowest ratios of time", [["benchmark", "input", "against", "ratio"], *rows])
+    rows = [[*where, rival, ratio_text(ratio)] for ratio, rival, *where in sorted(lowest)]
+    return Table(
+        "The lowest ratio of time in each scenario",
+        [["benchmark", "input", "against", "ratio"], *rows],
+    )
 
 
 def changes_table(comparison: Comparison | None) -> Table | None:

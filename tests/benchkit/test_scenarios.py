@@ -104,8 +104,8 @@ def test_the_survey_ends_with_the_lowest_ratios(project):
     survey = shutil.copy(ROOT / "bench/scenarios/survey.py", project / "bench/scenarios")
     narrowed = ["--bench-size=1KB", "--bench-cases=2", "-k", "gzip or http or dump"]
     output = run_pytest(project, "--benchmark-only", survey, *narrowed).stdout
-    lowest = re.findall(r"([\d.]+)x$", output.split("The lowest ratios")[1], re.MULTILINE)
-    assert len(lowest) == 6
+    lowest = re.findall(r"([\d.]+)x$", output.split("The lowest ratio")[1], re.MULTILINE)
+    assert len(lowest) == 3
     assert lowest == sorted(lowest, key=float)
     assert "GC off" in output.split("survey-gzip")[1]
 
