@@ -41,7 +41,8 @@ type(copy.copy(x)), type(copy.deepcopy(x)), type(x.copy()), type(x.__class__());
 copy.deepcopy(x); pickle.loads(pickle.dumps(x)); pickle.loads(pickle.dumps(x, 0))
 """
 FOR_LISTS = """
-x[0]; x[-1]; x[True]; x[59]; x[60]; x[-61]; x["a"]; x[5:40:3]; x[::-1]; x[70:]; x[1:]; x[7:-9]; x[::0]
+x[0]; x[-1]; x[True]; x[59]; x[60]; x[-61]; x["a"]; x[5:40:3]; x[::-1]; x[70:]
+x[1:]; x[7:-9]; x[::0]
 LIST[40] in x; 1 in x; x.count(LIST[7]); x.index(LIST[40]); x.index(LIST[40], -30, -1)
 x.index(LIST[40], 41); x.index(1); x + [1]; [1] + x; x + x; x + (1,); (1,) + x; x * 2; 2 * x
 x == LIST[:-1]; x == LIST[:-1] + [0]; x == tuple(LIST); x < LIST; x <= LIST; x > LIST[:9]; [] >= x
