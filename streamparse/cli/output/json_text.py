@@ -1,6 +1,7 @@
 """Rows as JSON: one to a line, or in an array."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import groupby
 from typing import IO, Any
 
@@ -12,10 +13,15 @@ from streamparse._writer import iterencode
 class JSONLines(list[bytes | Raw]):
     """A batch of rows that are encoded already, each as JSON on one line."""
 
+    @cached_property
+    def text(self) -> bytes:
+        """The rows, each with a line end."""
+        return b"\n".join([*self, b""])
+
 
 def json_lines(batch: Sequence[Any]) -> Iterable[bytes]:
     if isinstance(batch, JSONLines):
-        return (b"\n".join([*batch, b""]),)
+        return (batch.text,)
     return iterencode(batch, lines=True, allow_nan=True)
 
 

@@ -11,7 +11,7 @@ from msgspec import Raw
 from streamparse.cli.output import JSONLines
 
 _ALWAYS_MINIFIED = 1024 * 1024  # bytes
-_SAMPLE_STEP = 16
+_SAMPLE_STEP = 31  # A prime, so that records that take turns are all sampled.
 _STRING_OR_SPACE = re.compile(rb'("(?:[^"\\]++|\\.)*+")|\s++')
 
 _minify: Any = partial(msgspec.json.format, indent=-1)
@@ -24,26 +24,27 @@ def compacted(batches: Iterable[list[Raw]]) -> Iterator[JSONLines]:
     if it has no line break and a sample of it has no space between tokens. The values are the same
     either way: at worst a rare one keeps the spaces that it had.
     """
-    compact_size = 0
+    compact_size = count = 0
     is_spaced = False
     for texts in batches:
-        if compact_size >= _ALWAYS_MINIFIED and not is_spaced and _seems_compact(texts):
-            yield JSONLines(texts)
-            continue
-        lines = _minified(texts)
-        if not is_spaced:
-            size = sum(map(len, texts))
-            is_spaced = sum(map(len, lines)) < size
-            compact_size += size
+        lines = JSONLines(texts)
+        sample = texts[-count % _SAMPLE_STEP :: _SAMPLE_STEP]
+        count += len(texts)
+        if is_spaced or compact_size < _ALWAYS_MINIFIED or not _seems_compact(lines, sample):
+            lines = _minified(texts)
+            if not is_spaced:
+                size = sum(map(len, texts))
+                is_spaced = sum(map(len, lines)) < size
+                compact_size += size
         yield lines
 
 
-def _seems_compact(texts: list[Raw]) -> bool:
-    joined = b"".join(texts)
-    if b"\n" in joined or b"\r" in joined:
+def _seems_compact(lines: JSONLines, sample: list[Raw]) -> bool:
+    # `replace` uses memchr, which makes it several times as fast as `count`.
+    if b"\r" in lines.text or len(lines.text.replace(b"\n", b"")) + len(lines) < len(lines.text):
         return False
-    sample = b"[%b]" % b",".join(texts[::-_SAMPLE_STEP])
-    return len(_minified([sample])[0]) == len(sample)
+    array = b"[%b]" % b",".join(sample)
+    return len(_minified([array])[0]) == len(array)
 
 
 def _minified(texts: list[Any]) -> JSONLines:
