@@ -24,13 +24,11 @@ def compacted(batches: Iterable[list[Raw]]) -> Iterator[JSONLines]:
     if it has no line break and a sample of it has no space between tokens. The values are the same
     either way: at worst a rare one keeps the spaces that it had.
     """
-    compact_size = count = 0
+    compact_size = 0
     is_spaced = False
     for texts in batches:
         lines = JSONLines(texts)
-        sample = texts[-count % _SAMPLE_STEP :: _SAMPLE_STEP]
-        count += len(texts)
-        if is_spaced or compact_size < _ALWAYS_MINIFIED or not _seems_compact(lines, sample):
+        if is_spaced or compact_size < _ALWAYS_MINIFIED or not _seems_compact(lines):
             lines = _minified(texts)
             if not is_spaced:
                 size = sum(map(len, texts))
@@ -39,11 +37,11 @@ def compacted(batches: Iterable[list[Raw]]) -> Iterator[JSONLines]:
         yield lines
 
 
-def _seems_compact(lines: JSONLines, sample: list[Raw]) -> bool:
+def _seems_compact(lines: JSONLines) -> bool:
     # `replace` uses memchr, which makes it several times as fast as `count`.
     if b"\r" in lines.text or len(lines.text.replace(b"\n", b"")) + len(lines) < len(lines.text):
         return False
-    array = b"[%b]" % b",".join(sample)
+    array = b"[%b]" % b",".join(lines[::-_SAMPLE_STEP])
     return len(_minified([array])[0]) == len(array)
 
 
