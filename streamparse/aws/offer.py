@@ -176,8 +176,10 @@ class OfferReader(Generic[Product, Terms]):
             return self._refusal(f"{_NO_OFFER}: {error}")
         if isinstance(error, sp.TruncatedError) or error.path:
             return None
-        # The reader's own words may advise `multiple=True`, which these functions do not take.
-        return self._refusal(f"{_NO_OFFER}, which is one JSON object: see byte {error.offset}")
+        # The reader advises `multiple=True` for what follows a value, which we do not take.
+        if "multiple=" in error.reason:
+            return self._refusal(f"{_NO_OFFER}: more follows its JSON, at byte {error.offset}")
+        return None if self._has_products else self._refusal(f"{_NO_OFFER}: {error}")
 
 
 class _Skipped(msgspec.Struct, gc=False):

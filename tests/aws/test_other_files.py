@@ -31,7 +31,8 @@ CASES = [
     ('{"InstanceTypes": [{"InstanceType": "m5.large"}]}', "describe-instance-types"),
     ('{"SpotPriceHistory": []}', "spot prices"),
     ('{"regions": [{"regionCode": "eu-west-1", "versionUrl": "/"}]}', "Savings Plans"),
-    ('{"a": 1}\n{"a": 2}\n', "not an AWS offer file, which is one JSON object: see byte"),
+    ('{"a": 1}\n{"a": 2}\n', "not an AWS offer file: more follows its JSON, at byte"),
+    ("// prices\n{}", "not an AWS offer file: expected a value"),
 ]
 
 
@@ -50,3 +51,5 @@ def test_it_is_named(text, kind, read, tmp_path, mirror):
 def test_a_damaged_offer_keeps_the_readers_error():
     with pytest.raises(sp.ParseError, match=r"in \$\.products\.A"):
         aws.instance_types(offer_of(instance()).replace(b'"2"', b"2x"))
+    with pytest.raises(sp.ParseError, match=r"in \$$"):
+        aws.instance_types(offer_of(instance())[:-1] + b",}")
