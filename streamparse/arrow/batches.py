@@ -1,5 +1,6 @@
 """Items in batches of a size that is quick to convert, from a source or from the caller's rows."""
 
+import dataclasses
 from collections.abc import Generator, Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -17,6 +18,8 @@ MOST_ROWS = 512
 _ROWS_TO_WEIGH = 8
 # So many lists of unknown size make a batch. What the reader gives at once is small, or one item.
 _UNWEIGHED = 8
+
+_SCALARS = {str, int, float, bool, type(None), Decimal}
 
 
 class Batch(NamedTuple):
@@ -79,15 +82,38 @@ def typed_batches(rows: Iterable[Any]) -> Batches:
 
 def plain_batches(rows: Iterable[Any], columns: Sequence[str] | None) -> Batches:
     """Rows as dicts, lists and scalars, or as text if they are all Raw."""
-    for batch in _in_lists(rows):
-        kinds = set(map(type, batch))
-        if kinds == {sp.Raw} and not columns:
+    # Each is copied as it comes, in case the caller then changes it.
+    for batch in _in_lists(row if type(row) is sp.Raw else _plain(row) for row in rows):
+        if set(map(type, batch)) == {sp.Raw} and not columns:
             yield Batch(_array(batch), [])
             continue
-        if sp.Raw in kinds:
-            batch = [sp.loads(row) if type(row) is sp.Raw else row for row in batch]
-        values = msgspec.to_builtins(batch, builtin_types=[Decimal], str_keys=True)
+        values = [sp.loads(row) if type(row) is sp.Raw else row for row in batch]
         if columns:
             objects = [row if isinstance(row, dict) else {"value": row} for row in values]
             values = [{name: row.get(name) for name in columns} for row in objects]
         yield Batch(values, [])
+
+
+def _plain(value: Any) -> Any:
+    """As `msgspec.to_builtins`, which would leave out the defaults that a Struct omits."""
+    if type(value) in _SCALARS:
+        return value
+    if isinstance(value, dict):
+        if not set(map(type, value)) <= {str}:
+            names = msgspec.to_builtins(dict.fromkeys(value), str_keys=True)
+            value = dict(zip(names, value.values(), strict=True))
+        if set(map(type, value.values())) <= _SCALARS:
+            return dict(value)
+        return {name: _plain(member) for name, member in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, msgspec.Struct):
+        config = value.__struct_config__
+        tag = {config.tag_field: config.tag} if config.tag_field else {}
+        members = zip(value.__struct_encode_fields__, msgspec.structs.astuple(value), strict=True)
+        return _plain(tag | {name: each for name, each in members if each is not msgspec.UNSET})
+    if dataclasses.is_dataclass(value):
+        return _plain({each.name: getattr(value, each.name) for each in dataclasses.fields(value)})
+    if isinstance(value, sp.Raw):
+        return sp.loads(value)
+    return msgspec.to_builtins(value, builtin_types=[Decimal], str_keys=True)

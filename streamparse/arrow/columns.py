@@ -228,9 +228,18 @@ def by_attribute(names: Sequence[str]) -> Split:
             try:
                 yield get(objects)
             except AttributeError:
-                yield [None if each is None else getattr(each, name) for each in objects]
+                yield _get_unless_none(objects, name)
 
     return split
+
+
+def _get_unless_none(objects: Values, name: str) -> Values:
+    try:
+        return [None if each is None else getattr(each, name) for each in objects]
+    except AttributeError as error:
+        unfit = UnfitValue(f"expected the declared type, found {type(error.obj).__name__}")
+        unfit.names.append(name)
+        raise unfit from None
 
 
 def _getter(name: str) -> Callable[[Values], Values]:

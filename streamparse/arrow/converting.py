@@ -121,6 +121,8 @@ def rows_to_parquet(
     `columns` keeps just those members, in that order.
     """
     _check_size(batch_size)
+    if isinstance(rows, str | bytes | Mapping) or hasattr(rows, "columns"):
+        raise TypeError(f"rows must be an iterable of rows, not a {rows.__class__.__name__}")
     items = _part(type, _name_of(type), only=columns)
     if columns and type is Any:
         items.fit([dict.fromkeys(columns)])  # They are columns even if there are no rows.

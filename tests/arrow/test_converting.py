@@ -301,3 +301,27 @@ def test_large_rows_of_the_caller_s_are_not_held_by_the_hundred():
 def test_help_names_the_reader_s_options():
     assert inspect.signature(arrow.read).parameters["multiple"].default is False
     assert inspect.signature(arrow.to_parquet).parameters["strict_paths"].default is True
+
+
+def test_a_default_that_a_struct_omits_is_still_its_value():
+    class Sparing(msgspec.Struct, omit_defaults=True, rename="camel"):
+        max_size: int = 5
+
+    rows = [{"inner": [Sparing()], 1: datetime.date(2020, 5, 1)}]
+    assert written(rows).to_pylist() == [{"inner": [{"maxSize": 5}], "1": "2020-05-01"}]
+
+
+@pytest.mark.parametrize("rows", [{"a": 1}, "rows.json", pd.DataFrame(LATE)], ids=type)
+def test_what_would_give_only_names_or_letters_is_refused(rows):
+    with pytest.raises(TypeError, match="rows must be an iterable of rows, not a "):
+        arrow.rows_to_parquet(rows, io.BytesIO())
+
+
+def test_rows_must_be_of_their_type():
+    with pytest.raises(arrow.ColumnError, match="row 1, column n: expected the declared type"):
+        written([Row(1), {"n": 2}], type=Row)
+
+
+def test_a_row_that_the_caller_reuses_is_taken_as_it_was():
+    row = {}
+    assert written(row.update(n=n) or row for n in range(3)).to_pydict() == {"n": [0, 1, 2]}
