@@ -9,6 +9,13 @@ _KEY = "streamparse.command"
 
 # Keyword arguments that are options here, where a command has them.
 _KEYWORD = re.compile(r"\b([a-z][a-z_]+)=True\b|\b(max_item_size)\b")
+_REWORDED = {
+    "keep the last items in a collections.deque": "pipe the output to tail",
+    "read that value with first()": "select that value first",
+    ", and on_error must hold it": "",
+    "region= or --region": "--region",
+    "offline and stale_ok": "--offline and --stale-ok",
+}
 _OPTION_AND_KEYWORD = re.compile(r"(--[a-z-]+) \([a-z_]+=True\)")
 _ASIDE_WITH_KEYWORD = re.compile(r" \([^()]*\bpass [a-z_]+=[^()]*\)")
 _CLAUSE_IN_PYTHON = re.compile(r"[:;,] (?:or )?pass [^'\"]*?(?:\w\(|\w=|open file).*$")
@@ -46,7 +53,8 @@ def for_a_shell(message: str) -> str:
             return option
         return keyword[0] if keyword[1] else "the limit"
 
-    message = message.replace(", and on_error must hold it", "")
+    for in_python, in_a_shell in _REWORDED.items():
+        message = message.replace(in_python, in_a_shell)
     message = _KEYWORD.sub(as_option, _OPTION_AND_KEYWORD.sub(r"\1", message))
     return _CLAUSE_IN_PYTHON.sub("", _ASIDE_WITH_KEYWORD.sub("", message))
 

@@ -115,13 +115,15 @@ def test_max_item_size():
         (["openapi", "schemas", "all.tgz", "-o", "out"], "helm template --include-crds"),
         (["select", "$", '{"a": 1}'], "No such file"),
         (["ec2", "types", '{"a": 1}'], "looks like JSON text"),
+        (["select", "$.r[-1]", "logs/a.json"], "pipe the output to tail"),
+        (["select", "$.r[?@.n == $.day]", "logs/a.json"], "select that value first"),
         (["select", "$", "logs"], "logs/**/*.json"),
     ],
 )
 def test_advice_is_for_a_shell(folder, arguments, advice):
     err = run(*arguments, cwd=folder)[2]
     assert advice in err
-    assert not re.search(r"sp\.|\w\(|=True|\w_\w+=", err)
+    assert not re.search(r"sp\.|\w\(|\w=|\w_\w", err)
 
 
 def test_output_to_stdout_by_name_keeps_what_a_log_has(tmp_path):

@@ -44,7 +44,7 @@ def test_a_typo_does_not_replace_a_file(tmp_path, arguments, name):
     (path := tmp_path / name).write_bytes(b"old")
     status, _, err = run("select", *arguments, "-o", name, stdin=PEOPLE, cwd=tmp_path)
     assert (status, path.read_bytes(), os.listdir(tmp_path)) == (1, b"old", [name])
-    assert err.endswith(f"; {name} was not written (--missing-ok allows it)\n")
+    assert err.endswith(f" {name} was not written (--missing-ok allows it)\n")
     printed("select", *arguments, "-o", path, "--missing-ok", stdin=PEOPLE)
     assert path.read_bytes() != b"old"
 

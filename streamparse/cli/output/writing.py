@@ -89,8 +89,9 @@ class Output:
                 warnings.simplefilter("error", category)
                 yield
         except category as warning:
-            name = source_name(self.path)
-            raise Failure(f"{warning}; {name} was not written (--missing-ok allows it)") from None
+            reason = f"{warning}{'' if str(warning).endswith('?') else ';'}"
+            outcome = f"{source_name(self.path)} was not written (--missing-ok allows it)"
+            raise Failure(f"{reason} {outcome}") from None
 
     @contextmanager
     def open(self, *, atomic: bool = True) -> Iterator[IO[bytes]]:
@@ -164,8 +165,8 @@ class Output:
             is_text = isinstance(batch, JSONLines)
             yield picker.pick(list(map(sp.loads, batch)) if is_text else batch)
         if (unseen := picker.unseen()) and not self.missing_ok:
-            message = f"no value had the column {', '.join(unseen)}"
-            warnings.warn(message, sp.PathWarning, stacklevel=1)
+            names = ", ".join(name if name.split() == [name] else repr(name) for name in unseen)
+            warnings.warn(f"no value had the column {names}", sp.PathWarning, stacklevel=1)
 
 
 def _write_parquet(
