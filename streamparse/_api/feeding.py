@@ -15,7 +15,7 @@ from streamparse._reader.parser import CurrentBatch, Reader
 from streamparse._reader.path.plan import Plan, Query, Shape
 from streamparse._reader.walk.probing import Doubts
 from streamparse._reader.walk.settings import Settings
-from streamparse._sources import Files, Source, chunks, never_blocks
+from streamparse._sources import File, Files, Source, chunks, never_blocks
 from streamparse.errors import Error, ParseError
 
 if TYPE_CHECKING:
@@ -77,8 +77,10 @@ def feed(
 ) -> Batches:
     """The batches that a new reader finds in a source. A ParseError gets its line and column."""
     reader.never_blocks = never_blocks(source)
-    locator = Locator(source) if reader.never_blocks else None
-    if locator and (on_error := reader.settings.on_error):
+    on_error = reader.settings.on_error
+    # Bytes, and each of many files, are read from their start, so nothing need be noted yet.
+    locator = Locator(source) if on_error or type(source) not in (bytes, File) else None
+    if locator and on_error:
         reader.settings = replace(reader.settings, on_error=partial(_report, locator, on_error))
     stream = chunks(source, **access)
     try:
@@ -98,10 +100,11 @@ def feed(
             if not reader.done:
                 raise
         reader.end()
-        yield from reader.batches()
+        while batch := reader.next_batch():
+            yield batch
     except ParseError as error:
-        if locator and error.lineno is None:
-            locator.explain(error)
+        if error.lineno is None:
+            (locator or Locator(source)).explain(error)
         raise
     finally:
         stream.close()

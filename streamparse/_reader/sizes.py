@@ -6,8 +6,11 @@ from msgspec import Struct
 
 
 class Sizes(Struct, frozen=True):
-    small: int = 16 << 10
-    """A document up to this size, in one chunk, is read without starting a walk."""
+    small: int = 112 << 10
+    """A document up to this size, in one chunk, is read without starting a walk.
+
+    It is less than a source's full chunk, which is hardly ever a whole document.
+    """
     enter: int = 1 << 20
     """A member up to this size is taken whole, and a larger one is entered."""
     skip: int = 64 << 10

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, zip_longest
+from itertools import zip_longest
 from typing import Any
 
 from streamparse._api.rewrite.changes import DROP, Changes, Drop
@@ -121,7 +121,7 @@ class Splicer:
                 values = changes.decode(members.data if is_array else b"[%b]" % b",".join(texts))
             except (ValueError, RecursionError):
                 return False
-            results = changes.apply_to_all(change, members, islice(enumerate(values), 1, None))
+            results = changes.apply_to_all(change, members, enumerate(values[1:], 1))
 
         # What stands before the first is unknown. The rest stay or go with their gaps.
         first_path = (*members.path, members.keys[0])

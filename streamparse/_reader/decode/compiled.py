@@ -41,8 +41,8 @@ class Compiled:
                 compiler = RowCompiler(state, kind)
         self._finished = compiler.finished if compiler else None
         made = self._made = compiler or Compiler(state, kind)
-        self.builds_records = made.builds_records
-        self.checks_utf8 = made.type is Any  # msgspec checks the strings that it builds.
+        self.makes_containers = made.builds_records or plan.shape is not Shape.VALUES
+        self.builds_everything = made.type is Any
         self._kind = kind
         self._decode = fields.run_decoder(kind, made.type, plan.parse_float)
         self._deliver = made.code.function(ARGUMENTS, gathering=False)
@@ -73,7 +73,7 @@ class Compiled:
                     later[number] = iter(goal.codec.finish_all(later[number]))
                 else:
                     later[number] = map(run.offset.__add__, locate(later[number], data))
-                    data[:] = run.data
+                    memoryview(data)[:] = run.data
         found = matcher.found if self._finished is None else []
         self._deliver(keys, values, data, run.path, matcher, found, later)
         if found and self._finished is not None:
@@ -85,16 +85,21 @@ class Compiled:
         assert self._counter
         seen: list[Any] = []
 
-        def numbered(value: Any) -> int:
+        def numbered(_: type, value: Any) -> int:
             seen.append(value)
             return len(seen)
 
-        is_answer = self._plan.shape is Shape.VALUES and not self._made.later
-        hook = seen.append if is_answer else numbered
-        decode = fields.run_decoder(self._kind, self._counter.type, self._plan.parse_float, hook)
+        shape, counted = self._plan.shape, self._counter.type
+        is_answer = shape in (Shape.VALUES, Shape.PAIRS)
+        if is_answer and self._made.later:
+            return None
+        hook = (lambda _, value: seen.append(value)) if is_answer else numbered
+        decode = fields.run_decoder(self._kind, counted, self._plan.parse_float, hook)
         keys, values = decode(run.data, run.first_index)
-        if is_answer:
-            matcher.found += seen
+        if is_answer:  # For pairs, the hook is shown the names too.
+            matcher.found += (
+                seen if shape is Shape.VALUES else zip(seen[::2], seen[1::2], strict=True)
+            )
             return len(values)
         kept: list[int] = []
         self._count(keys, values, run.data, run.path, None, None, [kept])

@@ -83,6 +83,7 @@ class Compiler:
         is_list, is_dict = f"type({value}) is list", f"type({value}) is dict"
         indexes, members = f"range(len({value}))", f"{value}.values()"
         objects, element = fields.SKIPPED_OBJECT, Raw
+        names = object if self._counts and self._plan.shape is Shape.PAIRS else str
         if by_key and in_object == in_array:
             with code.block(f"if {is_list} or {is_dict}:"):
                 either = (
@@ -90,12 +91,12 @@ class Compiler:
                     f"{value} if {is_list} else {members}",
                 )
                 element = self._members(*in_array, *either, keys)
-            objects = GenericAlias(dict, (str, element))
+            objects = GenericAlias(dict, (names, element))
         else:
             if by_key:
                 with code.block(f"if {is_dict}:"):
                     member = self._members(*in_object, value, members, keys)
-                objects = GenericAlias(dict, (str, member))
+                objects = GenericAlias(dict, (names, member))
             elif state.named:
                 objects = self._fields(state, value, keys)
             if state.wanted_length:

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from streamparse._reader.path.steps import NOTHING
-from streamparse._reader.scan.grammar import DOCUMENTS, OPEN_ARRAY, OPEN_OBJECT
+from streamparse._reader.scan.grammar import DOCUMENTS, OPEN_OBJECT
 
 SKIPPED_ARRAY = list[Raw]
 _SCALAR = str | int | float | bool | None
@@ -55,17 +55,18 @@ RunDecoder: TypeAlias = Callable[[Any, int], tuple[Sequence[Any], list[Any]]]
 
 
 def run_decoder(
-    kind: int | None, member: Any, float_hook: Any = None, hook: Callable[[Any], Any] | None = None
+    kind: int | None, member: Any, float_hook: Any = None, hook: Any = call
 ) -> RunDecoder:
     """For a run in these brackets, or with no `kind` for one value. `hook` makes each `object`."""
 
     def make(wanted: Any, value: Any) -> Any:
-        return wanted(value) if wanted is _Name or not hook else hook(value)
+        return _Name(value) if wanted is _Name else hook(wanted, value)
 
-    wanted = {OPEN_OBJECT: GenericAlias(dict, (_Name, member)), OPEN_ARRAY: list_of(member)}
-    decoder = msgspec.json.Decoder(
-        wanted.get(kind or 0, member), float_hook=float_hook, dec_hook=make if hook else call
-    )
+    wanted = member if kind in (None, DOCUMENTS) else list_of(member)
+    if kind == OPEN_OBJECT:
+        wanted = GenericAlias(dict, (_Name, member))
+    dec_hook = make if kind == OPEN_OBJECT and hook is not call else hook
+    decoder = msgspec.json.Decoder(wanted, float_hook=float_hook, dec_hook=dec_hook)
     decode = decoder.decode_lines if kind == DOCUMENTS else decoder.decode
 
     def decode_run(data: Any, first_index: int) -> tuple[Sequence[Any], list[Any]]:

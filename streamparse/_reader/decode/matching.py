@@ -40,27 +40,33 @@ class Matcher(Struct):
             return False  # The loop would only hand it back.
         inner = Matcher(self.plan)
         if compiled_for(state, None).match(Run(bytes(data), offset, path), inner) is None:
-            return self.match_loaded(state, b"".join((b"[", data, b"]")), (path,))
+            return bool(self.match_loaded(state, b"".join((b"[", data, b"]")), (path,)))
         self.faults += [(len(self.found) + place, fault) for place, fault in inner.faults]
         self.found += inner.found
         return True
 
-    def match_loaded(self, state: State, array: bytes, paths: Iterable[Location]) -> bool:
-        """Match values that msgspec refuses, such as NaN, as the standard library decodes them."""
+    def match_loaded(self, state: State, array: bytes, paths: Iterable[Location]) -> int:
+        """Match values that msgspec refuses, such as NaN, as the standard library decodes them.
+
+        Gives their number, or 0 if that cannot be done.
+        """
         if not state.is_plain or (self.plan.repeats and state.goes_on):
-            return False
-        inner = Matcher(self.plan)
+            return 0
         try:
             values = self.plan.plain.load(array)
         except Exception:  # Such as a vast integer, which is a fault only if it is selected.
-            return False
+            return 0
+        if state.sole_goal and self.plan.shape is Shape.VALUES:
+            self.found += values
+            return len(values)
+        inner = Matcher(self.plan)
         try:
-            for path, value in zip(paths, values, strict=True):
+            for value, path in zip(values, paths, strict=False):
                 inner.match_decoded(state, path, value)
         except RecursionError:
-            return False
+            return 0
         self.found += inner.found
-        return True
+        return len(values)
 
     def match_decoded(self, state: State, path: Location, value: Any) -> None:
         follow(state, value, [path], self._arrive)

@@ -1,6 +1,7 @@
 """Reading a run: many members of one container, which decoding proves to be whole."""
 
 import enum
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,7 +10,7 @@ from msgspec import Raw, Struct
 from streamparse._reader.decode import fields
 from streamparse._reader.decode.compiled import REFUSALS, Compiled, Run
 from streamparse._reader.decode.compiler import MAX_CHOICES
-from streamparse._reader.decode.matches import Members
+from streamparse._reader.decode.matches import Members, Rows
 from streamparse._reader.decode.matching import Matcher
 from streamparse._reader.path.plan import UNKNOWN_LENGTH, Shape, State
 from streamparse._reader.scan import grammar
@@ -19,7 +20,8 @@ from streamparse._reader.scan.grammar import DOCUMENTS, OPEN_ARRAY, OPEN_OBJECT,
 # The garbage collector starts once 700 more containers were made than freed, so whole records are
 # fastest in runs that make fewer. Otherwise, longer runs share their cost among more members.
 _CONTAINERS_IN_RUN = 450
-_SHORTEST_RUN = 8 << 10
+_MATCHES_IN_RUN = 200
+SHORTEST_RUN = 8 << 10
 _LONGEST_RUN = 256 << 10
 
 SKIM = {kind: fields.run_decoder(kind, Raw) for kind in (OPEN_ARRAY, OPEN_OBJECT, DOCUMENTS)}
@@ -42,10 +44,12 @@ class RunReader:
 
     def __init__(self, state: State, kind: int) -> None:
         self._state, self._kind, self._plan = state, kind, state.plan
-        self._usual, self._choices = usual, choices = state.members(kind == OPEN_OBJECT)
+        usual, choices = state.members(kind == OPEN_OBJECT)
+        self._usual = usual
         # A run in which no member is picked out by its key is then only checked.
         self._is_sparse = not (usual.cursors or state.filters)
         self._looks_at_keys = self._is_sparse or state.has_head_members
+        self._is_uniform = bool(usual.cursors) and usual.is_plain and not choices
         self._as_members = None
         if self._plan.shape is Shape.MEMBERS and not choices and usual.sole_goal:
             self._as_members = usual.sole_goal
@@ -54,18 +58,31 @@ class RunReader:
         if is_ever_decoded and len(choices) <= MAX_CHOICES and not self._as_members:
             self._compiled = Compiled(state, kind)
 
-    def run_size(self, data: bytes, pos: int) -> int:
-        """How long a run of members like those at `pos` is best."""
-        if not (self._as_members or (self._compiled and self._compiled.builds_records)):
-            return _LONGEST_RUN
-        stop = min(pos + _SHORTEST_RUN, len(data))
-        containers = 1 + data.count(b"{", pos, stop) + data.count(b"[", pos, stop)
-        return max(_SHORTEST_RUN, min(_CONTAINERS_IN_RUN * (stop - pos) // containers, 64 << 10))
+    def best_size(self, run: Run, read: Read) -> int:
+        """How long a run of members like these is best."""
+        compiled = self._compiled
+        if self._as_members or (compiled and compiled.builds_everything):
+            sample = run.data[:SHORTEST_RUN]
+            containers = 1 + sample.count(b"{") + sample.count(b"[")
+            size = min(_CONTAINERS_IN_RUN * len(sample) // containers, _LONGEST_RUN // 4)
+        elif compiled and compiled.makes_containers:
+            found = read.matcher.found
+            matches = len(found[0].rows if found and type(found[0]) is Rows else found)
+            size = _MATCHES_IN_RUN * read.size // (1 + matches)
+        else:
+            size = _LONGEST_RUN
+        return max(SHORTEST_RUN, min(size, _LONGEST_RUN))
 
     def read(self, run: Run) -> Read | Refusal:
-        if result := self.read_fast(run):
-            return result
+        return self.read_fast(run) or self.read_slowly(run)
+
+    def read_slowly(self, run: Run) -> Read | Refusal:
         data = run.data
+        if self._kind == OPEN_ARRAY and self._is_uniform and grammar.may_need_mask(data):
+            matcher = Matcher(self._plan)
+            paths = ((*run.path, index) for index in itertools.count(run.first_index))
+            if count := matcher.match_loaded(self._usual, data, paths):
+                return Read(matcher, count, len(data))
         try:
             if self._kind == DOCUMENTS:
                 spans = grammar.split_documents(data)
@@ -83,7 +100,8 @@ class RunReader:
     def read_fast(self, run: Run) -> Read | Refusal | None:
         """None if the run is invalid, or has in it what only the exact route can match."""
         data, compiled, matcher = run.data, self._compiled, Matcher(self._plan)
-        is_checked = (compiled and compiled.checks_utf8) or data.isascii()
+        # msgspec checks the UTF-8 of what it builds.
+        is_checked = (compiled and compiled.builds_everything) or data.isascii()
         if not is_checked and end_of_utf8(data, 0, len(data)) < len(data):
             return None
         if self._looks_at_keys or self._as_members:
@@ -115,7 +133,7 @@ class RunReader:
         state, matcher, data = self._state, Matcher(self._plan), run.data
         if state.has_head_members and self._picks_any([key for key, _ in members]):
             return Refusal.NEEDS_CARE
-        if self._usual.cursors and self._usual.is_plain and not self._choices:
+        if self._is_uniform:
             array = b"[%b]" % b",".join([data[at : at + size] for _, (at, size) in members])
             if matcher.match_loaded(self._usual, array, [(*run.path, key) for key, _ in members]):
                 return Read(matcher, len(members), len(data))

@@ -1,5 +1,6 @@
 """A small document that came in one chunk, read without the cost of starting a walk."""
 
+import sys
 from typing import Any
 
 from streamparse._reader.decode.compiled import REFUSALS, Run
@@ -8,6 +9,7 @@ from streamparse._reader.decode.runs import SKIM, Read, reader_for
 from streamparse._reader.path.plan import Plan, State
 from streamparse._reader.scan.encoding import end_of_utf8
 from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, SPACES
+from streamparse._reader.scan.nesting import MAX_DEPTH
 from streamparse.errors import Location
 
 
@@ -18,6 +20,8 @@ def match_small(plan: Plan, data: bytes) -> list[Any] | None:
     """
     if not plan.suits_small or not data.rstrip(SPACES).endswith((b"]", b"}")):
         return None
+    if len(data) > MAX_DEPTH < sys.getrecursionlimit():
+        return None  # It could overflow the stack, which only the window guards against.
     if not data.isascii() and end_of_utf8(data, 0, len(data)) < len(data):
         return None
     try:

@@ -23,7 +23,7 @@ class Take(enum.Enum):
     PARTS = enum.auto()  # the value if it is small; else the parts of its members, and its END
 
 
-class Shape(enum.Enum):
+class Shape(enum.IntEnum):
     """What stands in the reader's output for each match."""
 
     VALUES = enum.auto()

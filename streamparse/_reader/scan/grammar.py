@@ -74,6 +74,10 @@ def _mask(data: bytes) -> bytes:
     return data
 
 
+def may_need_mask(data: bytes) -> bool:
+    return any(text in data for text, _ in _MASKS)
+
+
 def measure(data: bytes, start: int, limit: int, *, may_end_input: bool = False) -> int | NoSize:
     """The size of the valid value at `start`, if it has at most `limit` bytes.
 

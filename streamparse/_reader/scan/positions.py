@@ -7,28 +7,28 @@ once for each digit.
 
 import struct
 from functools import cache
-from itertools import accumulate
+from operator import itemgetter
+from typing import Any
 
-from msgspec import Raw
+
+_BLOCK = 256 * 256  # The two lowest digits repeat after this many bytes.
 
 
-def locate(values: list[Raw], buffer: bytearray) -> tuple[int, ...]:
-    """Where each of `values`, which were decoded from `buffer`, begins. It spoils the buffer."""
-    size = len(buffer)
-    *firsts, _ = accumulate(map(len, values), initial=0)
+def locate(values: list[Any], buffer: bytearray) -> tuple[int, ...]:
+    """Where each Raw in `values`, which were decoded from `buffer`, begins. It spoils `buffer`."""
+    size, views, whole = len(buffer), list(map(memoryview, values)), memoryview(buffer)
     positions = bytearray(8 * len(values))
     for digit in range((size.bit_length() + 7) // 8):
-        period = _whole_period(digit) if digit < 2 else _period(256**digit, size)
-        buffer[:] = memoryview(period * (size // len(period) + 1))[:size]
-        positions[digit::8] = bytes(map(b"".join(values).__getitem__, firsts))
+        for start in range(0, size, _BLOCK):
+            digits = _low_digits(digit) if digit < 2 else bytes([start >> 8 * digit & 255]) * _BLOCK
+            whole[start : start + _BLOCK] = memoryview(digits)[: size - start]
+        positions[digit::8] = bytes(map(itemgetter(0), views))
     return struct.unpack(f"<{len(values)}Q", positions)
 
 
-def _period(unit: int, size: int) -> bytes:
-    """The digit of each position below `size`, until it repeats, where a digit counts `unit`s."""
-    return b"".join([bytes([value]) * min(unit, size) for value in range(256)[: size // unit + 1]])
-
-
 @cache
-def _whole_period(digit: int) -> bytes:
-    return _period(256**digit, 256 ** (digit + 1))
+def _low_digits(digit: int) -> bytes:
+    """That digit of each position in a block."""
+    return (
+        b"".join(bytes([value]) * 256 for value in range(256)) if digit else bytes(range(256)) * 256
+    )

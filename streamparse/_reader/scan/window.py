@@ -5,6 +5,7 @@ import re
 import sys
 from collections import deque
 from collections.abc import Callable, Generator
+from functools import cache
 from typing import TypeAlias, TypeVar
 
 from streamparse._reader.scan import grammar
@@ -32,6 +33,15 @@ _RECHECK_GROWTH = 64
 _UNFINISHED_IN_STRING = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?|[\xc2-\xf4][\x80-\xbf]{0,2})?")
 
 
+@cache
+def _keep_heap() -> None:
+    """Spare a tenth of the time of skipping, which glibc spends returning and retaking our buffers.
+
+    It keeps free memory up to twice the size of the largest block that was ever freed.
+    """
+    bytes(4 * _LARGEST_CHUNK)
+
+
 class Window:
     """Owns the bytes, and the position of the walk in them.
 
@@ -44,6 +54,8 @@ class Window:
         self, sizes: Sizes, *, never_blocks: bool = False, start: int = 0, is_utf8: bool = False
     ) -> None:
         """`start` is the offset of the first byte that will be added."""
+        if never_blocks:
+            _keep_heap()
         self.text = Utf8Stream("utf-8" if is_utf8 else "")
         self.sizes = sizes
         self._never_blocks = never_blocks
@@ -52,6 +64,7 @@ class Window:
         self._is_closed = False  # no chunk will be added
         self._has_ended = False  # and `_data` has the last of them
         self._unfinished_until = 0  # a scan has shown that the awaited value goes on to this offset
+        self._finder: EndFinder | None = None  # that scan, which goes on after each measuring
         # While a small value is awaited, chunks that lack its closing byte need not wake the walk.
         self._wake_byte, self._wake_in, self._slept_through = 0, 0, b""
         # Up to Python 3.11 the recursion limit is all that keeps a decoder on its stack.
@@ -119,7 +132,8 @@ class Window:
     def release(self) -> None:
         """Let go of the used bytes, so that one giant item does not stay for the rest."""
         self._base += self._pos
-        self._data, self._pos = self._data[self._pos :], 0
+        if self._pos:
+            self._data, self._pos, self._finder = self._data[self._pos :], 0, None
 
     def _take(self) -> Waiting[bytes]:
         """The next chunk as UTF-8. It is empty at the end, and if reading ahead is stopped."""
@@ -155,15 +169,19 @@ class Window:
     ) -> Waiting[bool]:
         """Add chunks up to the last one, or until `enough` is held. False if there are no more."""
         self.release()
-        # One buffer that becomes the bytes without a copy, so a giant value is held only once.
-        gathered = io.BytesIO(self._data)
-        held = gathered.seek(0, io.SEEK_END)
-        self._data = b""
+        held = size = len(self._data)
+        chunks, self._data = [self._data], b""
+        # A giant value goes into one buffer that becomes the bytes, so it is held only once.
+        giant = io.BytesIO()
         while chunk := (yield from self._take()):
-            gathered.write(chunk)
-            if (is_last and is_last(chunk)) or gathered.tell() >= enough:
+            chunks.append(chunk)
+            size += len(chunk)
+            if size > self.sizes.recheck:
+                giant.writelines(chunks)
+                chunks.clear()
+            if (is_last and is_last(chunk)) or size >= enough:
                 break
-        self._data = gathered.getvalue()
+        self._data = b"".join(chunks) if chunks else giant.getvalue()
         return len(self._data) > held or not self._has_ended
 
     def next_byte(self) -> int | None:
@@ -202,12 +220,23 @@ class Window:
             # Measuring it again at twice the size costs less than a scan.
             yield from self.gather(ahead + min(2 * held, most))
         elif held <= sizes.remeasure:
-            closer = CLOSERS.get(self._data[ahead])
-            if closer and not (is_prompt or self.text.is_transcoded or self._queue):
-                self._wake_byte, self._wake_in = closer, min(sizes.remeasure, most - held)
-            self._data += yield from self._take()
+            is_alert = is_prompt or self.text.is_transcoded
+            closer = None if is_alert else CLOSERS.get(self._data[ahead])
+            # No string holds a line break, so a bracket before one is surely a bracket.
+            opened = self._data[ahead : ahead + 1] + b"\n"
+            while True:
+                if closer and not self._queue:
+                    self._wake_byte, self._wake_in = closer, min(sizes.remeasure, most) - held
+                data = self._data = self._data + (chunk := (yield from self._take()))
+                held += len(chunk)
+                if not (closer and chunk) or held >= min(sizes.remeasure, most):
+                    return
+                if data.count(opened, ahead) <= data.count(closer, ahead):
+                    return
         else:
-            finder = EndFinder(self._data, ahead)
+            finder = self._finder
+            if not finder or (finder.offset, finder.size) != (self._base + ahead, held):
+                finder = self._finder = EndFinder(self._data, ahead, self._base + ahead)
             recheck = sizes.recheck if held < sizes.recheck else _RECHECK_GROWTH * held
 
             def is_last(chunk: bytes) -> bool:

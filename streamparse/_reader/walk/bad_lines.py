@@ -2,12 +2,15 @@
 
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
+from operator import methodcaller
 
 from msgspec import Struct
 
 from streamparse._reader.decode.compiled import REFUSALS
 from streamparse._reader.scan import grammar
+from streamparse._reader.scan.encoding import end_of_utf8
 from streamparse._reader.scan.grammar import INCOMPLETE, MALFORMED, OVERSIZE
 from streamparse._reader.scan.window import Waiting, Window
 from streamparse._reader.walk import faults
@@ -17,6 +20,7 @@ RECORD_SEPARATOR = b"\x1e"  # RFC 7464 puts one before each document.
 # A crash or a log rotation leaves NULs, and what follows them is a new line.
 _LINE_END = re.compile(rb"[\n\x1e\0]")
 _NEXT_ON_LINE = re.compile(rb"[^ \t\r]")
+_BETWEEN = re.compile(rb"[ \t\r\n\x1e]*")
 _BRACKET_ALONE = re.compile(rb"[\[{][ \t\r]*\n")
 _END_OF_INDENTED = re.compile(rb"\n(?=[^ \t\r\n\]}])")
 # After a document this leaves no doubt: the end of the line, or brackets that follow brackets.
@@ -24,6 +28,8 @@ _NO_TEXT_NEXT = re.compile(rb"(?<=\n)|[ \t\r]*+(?:[\n\x1e\0])|(?<=[\]}])[ \t\r]*
 
 # A line that begins with this many documents is not a line of text.
 _DOCUMENTS_CHECKED = 16
+
+_without_separator = methodcaller("lstrip", RECORD_SEPARATOR)
 
 
 class Verdict(Struct):
@@ -102,21 +108,26 @@ def split(data: bytes) -> Iterator[tuple[int, int]]:
 
     The last pair is empty, and says how far the run could be judged.
     """
-    lines, skip, is_ascii = io.BytesIO(data), grammar.skip, data.isascii()
-    for line in lines:
+    if (valid := end_of_utf8(data, 0, len(data))) < len(data):
+        data = data[: data.rfind(b"\n", 0, valid) + 1]
+    file, judged = io.BytesIO(data), 0
+    lines = map(_without_separator, file) if RECORD_SEPARATOR in data else file
+    while True:
         try:
-            skip(line.lstrip(RECORD_SEPARATOR))
-            is_ascii or line.decode()
+            deque(map(grammar.skip, lines), maxlen=0)  # A line that is JSON by itself is good.
+            break
         except REFUSALS:
-            start = lines.tell() - len(line.lstrip(grammar.SPACES + RECORD_SEPARATOR))
-            if start == lines.tell():
-                continue
-            # NULs and byte order marks are left to the walk.
-            verdict = data[start] not in b"\0\xef" and _judge(data, start, len(data), False)
-            if not isinstance(verdict, Verdict) or verdict.is_too_deep:
-                yield start, start
-                return
-            if verdict.is_bad:
-                yield start, verdict.end
-            lines.seek(verdict.end)
+            end = file.tell()
+        start = max(data.rfind(b"\n", 0, end - 1) + 1, judged)
+        start = _BETWEEN.match(data, start).end()  # type: ignore[union-attr]
+        if start >= end:
+            continue
+        # NULs and byte order marks are left to the walk.
+        verdict = data[start] not in b"\0\xef" and _judge(data, start, len(data), False)
+        if not isinstance(verdict, Verdict) or verdict.is_too_deep:
+            yield start, start
+            return
+        if verdict.is_bad:
+            yield start, verdict.end
+        judged = file.seek(_BETWEEN.match(data, verdict.end).end())  # type: ignore[union-attr]
     yield len(data), len(data)

@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from streamparse._reader.decode.compiled import Run
-from streamparse._reader.decode.runs import Read, Refusal
+from streamparse._reader.decode.runs import Read
 from streamparse._reader.path.plan import Plan, Shape
 from streamparse._reader.scan.grammar import DOCUMENTS
 from streamparse._reader.scan.window import Waiting, Window
@@ -43,13 +43,11 @@ class DocumentsWalker(Walker):
                 yield from self._document(frame)
 
     def _run(self, frame: Frame, run: Run) -> Steps:
-        result = frame.reader.read(run)
-        before = self._window.offset
-        if result is Refusal.WRONG_CUT and (
-            self._settings.on_error or RECORD_SEPARATOR in run.data
-        ):
+        result, before = frame.reader.read_fast(run), self._window.offset
+        if result is None and (self._settings.on_error or RECORD_SEPARATOR in run.data):
             yield from self._lines(frame, run)
         if self._window.offset == before:
+            result = result or frame.reader.read_slowly(run)
             yield from self._deliver(self._take_run(frame, run, result))
 
     def _lines(self, frame: Frame, run: Run) -> Steps:

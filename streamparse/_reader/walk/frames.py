@@ -1,7 +1,9 @@
 """A container that the walk is inside, and its progress from one run of members to the next."""
 
+from functools import cached_property
+
 from streamparse._reader.decode.compiled import Run
-from streamparse._reader.decode.runs import Read, Refusal, RunReader, reader_for
+from streamparse._reader.decode.runs import SHORTEST_RUN, Read, Refusal, RunReader, reader_for
 from streamparse._reader.path.plan import UNKNOWN_LENGTH, State
 from streamparse._reader.scan.cuts import DocumentCutter, MemberCutter
 from streamparse._reader.scan.grammar import CLOSE_ARRAY, CLOSE_OBJECT, DOCUMENTS, OPEN_OBJECT
@@ -39,8 +41,12 @@ class Frame:
         self._must_be_read = must_be_read
         self._names_seen: set[str] = set()
         self._cutter = DocumentCutter(sizes) if kind == DOCUMENTS else MemberCutter(sizes)
-        self._run_size = 0
+        self._run_size = SHORTEST_RUN
         self._next_sizing = 0  # the offset at which that size is chosen again
+
+    @cached_property
+    def reader(self) -> RunReader:
+        return reader_for(self.state, self.kind)
 
     def can_match(self) -> bool:
         if self._must_be_read:
@@ -81,10 +87,6 @@ class Frame:
             return None
         data, pos, earliest = window.contents()
         offset = window.offset
-        if offset >= self._next_sizing:
-            self.reader: RunReader = reader_for(self.state, self.kind)
-            self._run_size = self.reader.run_size(data, pos)
-            self._next_sizing = offset + _RUNS_BETWEEN_SIZINGS * self._run_size
         cut = self._cutter.guess(data, pos, earliest, self._run_size, limit)
         if cut is None:
             return None
@@ -101,6 +103,12 @@ class Frame:
             return 0
         self._cutter.hit(result.size, result.count)
         self.count += result.count
+        if run.offset >= self._next_sizing:
+            self._run_size = self.reader.best_size(run, result)
+            # A short run says little about the next, so that one is looked at too.
+            self._next_sizing = run.offset + _RUNS_BETWEEN_SIZINGS * (
+                result.size - SHORTEST_RUN // 2
+            )
         if self.kind == DOCUMENTS:
             return result.size
         # The run's closing bracket stands in place of a comma, unless the container ended early.

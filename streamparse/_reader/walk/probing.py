@@ -132,7 +132,8 @@ class Prober:
                 if kind == OPEN_OBJECT and len(progress.names) < NAMES_KEPT:
                     _note_members(progress, [name for name, _ in grammar.members_of(run.data)])
                 progress.length = run.first_index + count
-        self._see(None if kind == DOCUMENTS else run.path, look, run.data)
+        if self._typed or any(each.taken >= each.head for each in self._progress()):
+            self._see(None if kind == DOCUMENTS else run.path, look, run.data)
 
     def _see(self, path: Location | None, look: _Look, data: Bytes | None) -> None:
         def found_from(root: State, name: str | None = None) -> list[Raw]:
