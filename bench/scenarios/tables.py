@@ -114,6 +114,7 @@ sparse = parquet_scenario(
     to_parquet,
     lambda path: f"from {read_json(path, {'id': 'BIGINT', **SPARSE_TYPES})}",
     target=0.5,
+    rounds=1,
 )
 
 keyed = parquet_scenario(

@@ -33,14 +33,15 @@ class Passes:
         """What follows the head. Another call goes on where the last one was left."""
         for batch in self._batches:
             self._is_long = True
-            if self._reread is None:
+            if self._reread:
+                self._head = []
+            else:
                 self._spool.append(batch)
                 self._spool.settle()
             yield batch
 
     def second(self) -> Batches:
         if self._is_long and self._reread:
-            self._head = []
             with closing(self._reread()) as batches:
                 yield from batches
         else:
