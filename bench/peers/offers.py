@@ -112,6 +112,11 @@ def prices_with_json(path: Path) -> list[Price]:
     return prices_of_loaded(load_with_json(path))
 
 
+def types_with_ijson(path: Path) -> list[tuple[Any, ...]]:
+    sections = sections_with_ijson(path, "products")
+    return instance_types(product for _, product in next(sections))
+
+
 def prices_with_ijson(path: Path) -> list[Price]:
     sections = sections_with_ijson(path, "products", "terms.OnDemand")
     return linux_prices(linux_skus(next(sections)), next(sections))

@@ -75,6 +75,5 @@ def types_and_prices(path):
 
 @everywhere.contender("ijson")
 def types_and_prices_with_ijson(path):
-    products = next(peers.sections_with_ijson(path, "products"))
-    types = peers.instance_types(product for _, product in products)
+    types = peers.types_with_ijson(path)
     return [[name for name, *_ in types], peers.prices_with_ijson(path)]

@@ -12,10 +12,7 @@ def streamed(path):
     return [(row.name, row.vcpu, row.memory_mib, row.gpu, row.architecture) for row in rows]
 
 
-@types.contender("ijson")
-def with_ijson(path):
-    products = next(peers.sections_with_ijson(path, "products"))
-    return peers.instance_types(product for _, product in products)
+types.contender("ijson")(peers.types_with_ijson)
 
 
 @types.contender("json.load", gc_off=True)
