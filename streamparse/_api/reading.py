@@ -68,9 +68,14 @@ def kvitems(
 
 
 @_shows_options
-def select(source: Source, paths: Paths, **options: Unpack[ReadOptions]) -> Results[Match]:
-    """Yield a `Match` for each value that any of `paths` selects, in one pass. See `items`."""
-    return read(source, queries_for(paths), Shape.MATCHES, options)
+def select(
+    source: Source, paths: Paths, *, offsets: bool = True, **options: Unpack[ReadOptions]
+) -> Results[Match]:
+    """Yield a `Match` for each value that any of `paths` selects, in one pass. See `items`.
+
+    `offsets=False` leaves out the `offset` of each `Raw` match, which is a third of its time.
+    """
+    return read(source, queries_for(paths, offsets), Shape.MATCHES, options)
 
 
 @overload

@@ -72,7 +72,7 @@ def prepare(
     return plan, Settings(**settings)
 
 
-def queries_for(paths: Paths) -> tuple[Query, ...]:
+def queries_for(paths: Paths, has_offsets: bool = True) -> tuple[Query, ...]:
     if not isinstance(paths, Mapping):
         raise TypeError("paths are given by name, as in {'pod': '$.items[*]'}")
     queries = []
@@ -81,7 +81,7 @@ def queries_for(paths: Paths) -> tuple[Query, ...]:
             case str(path):
                 queries.append(Query(name, path, parse_path(path)))
             case (str(path), wanted):
-                queries.append(Query(name, path, parse_path(path), wanted))
+                queries.append(Query(name, path, parse_path(path), wanted, has_offsets=has_offsets))
             case _:
                 raise TypeError(f"{name!r} needs a path, or a path and a type, not {entry!r}")
     return tuple(queries)

@@ -24,9 +24,11 @@ def outline_reader(large: int, *, multiple: bool = False) -> Reader:
 @lru_cache
 def _plan(multiple: bool) -> Plan:
     if multiple:
-        return Plan([Query(None, "$", (), Raw, Take.PARTS)], Shape.MEMBERS, multiple)
+        return Plan(
+            [Query(None, "$", (), Raw, Take.PARTS, is_decoded=True)], Shape.MEMBERS, multiple
+        )
     queries = [
-        Query(None, "$.*", (WILDCARD,), Raw, Take.PARTS),
+        Query(None, "$.*", (WILDCARD,), Raw, Take.PARTS, is_decoded=True),
         Query(None, "$", (), take=Take.END),
     ]
     return Plan(queries, Shape.MEMBERS)

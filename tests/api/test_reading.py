@@ -36,6 +36,8 @@ def test_a_raw_match_has_its_offset_and_the_index_of_its_document():
     matches = sp.select(b'{"a": 1}\n{"a": [ ]}', {"a": ("$.a", sp.Raw)}, multiple=True)
     found = [(match.path, bytes(match.value), match.offset) for match in matches]
     assert found == [((0, "a"), b"1", 6), ((1, "a"), b"[ ]", 15)]
+    matches = sp.select([b"[", b"1," * 500, b"1]"], {"a": ("$[*]", sp.Raw)}, offsets=False)
+    assert [match.offset for match in matches] == [None] * 501
 
 
 def test_mistakes_in_a_call_are_raised_by_the_call():

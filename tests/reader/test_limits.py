@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -77,6 +78,42 @@ def test_endless_input_is_refused_under_a_cap_on_memory(recursion_limit):
     run = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout.splitlines() == ["the input is nested "] * 12 + ["an item is larger th"] * 2
+
+
+ENDLESS_VALUE = """
+import itertools, resource, sys
+import streamparse as sp
+
+limit = 140 << 20
+resource.setrlimit(resource.RLIMIT_DATA, (limit * 7 // 4, limit * 7 // 4))
+for start, unit, options in [
+    (b'["', b"x", {}),
+    (b'["', rb"\\ud83d\\ude00", {}),
+    (b"[1", b"2", {}),
+    (b'{"', b"x", {}),
+    (b'[["', b"x" * 999 + b'",NaN,"', {}),
+    (b"x", b"x", {"multiple": True, "on_error": print}),
+]:
+    chunks = itertools.chain([start], itertools.repeat(unit * (100_000 // len(unit))))
+    try:
+        list(sp.items(chunks, "$[*]", max_item_size=limit, **options))
+    except sp.LimitError:
+        print("refused")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_an_endless_value_is_refused_having_been_held_only_once():
+    command = [sys.executable, "-c", ENDLESS_VALUE]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=100)
+    assert (run.stderr, run.stdout.split()) == ("", ["refused"] * 6)
+
+
+@pytest.mark.parametrize("change", [sp.DROP, lambda value: value], ids=["drop", "function"])
+def test_rewrite_works_at_512_levels(change):
+    deep, target = b'{"a":' * 512 + b"1" + b"}" * 512, io.BytesIO()
+    sp.rewrite(deep, target, {"$..a": change})
+    assert target.getvalue() == (b"{}" if change is sp.DROP else deep)
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,10 @@ from msgspec import Raw
 from streamparse._api.feeding import READ_DEFAULTS, AccessOptions, take_access
 from streamparse._api.locating import Locator
 from streamparse._api.rewrite.changes import DROP, Change, Changes
-from streamparse._reader.options import MatchOptions, prepare, queries_for
+from streamparse._reader.options import MatchOptions, prepare
 from streamparse._reader.parser import Reader
-from streamparse._reader.path.plan import Shape
+from streamparse._reader.path.parsing import parse_path
+from streamparse._reader.path.plan import Query, Shape
 from streamparse._reader.scan.encoding import Utf8Stream
 from streamparse._sources import Source, chunks
 from streamparse._support.signatures import shows_options
@@ -64,7 +65,7 @@ def rewrite(
     from streamparse._api.rewrite.splicing import Splicer
 
     access, parse_float = take_access(options), options.pop("parse_float", None)
-    queries = queries_for({path: (path, Raw) for path in changes})
+    queries = tuple(Query(path, path, parse_path(path), Raw, is_decoded=True) for path in changes)
     is_path = isinstance(target, str | os.PathLike)
     # Every repeat of a name must match, or dropping the last would bring back the one before.
     plan, settings = prepare(queries, Shape.MEMBERS, repeats=True, strict_paths=is_path, **options)

@@ -61,7 +61,8 @@ class RunReader:
     def best_size(self, run: Run, read: Read) -> int:
         """How long a run of members like these is best."""
         compiled = self._compiled
-        if self._as_members or (compiled and compiled.builds_everything):
+        is_decoded = self._as_members and self._as_members.query.is_decoded
+        if is_decoded or (compiled and compiled.builds_everything):
             sample = run.data[:SHORTEST_RUN]
             containers = 1 + sample.count(b"{") + sample.count(b"[")
             size = min(_CONTAINERS_IN_RUN * len(sample) // containers, _LONGEST_RUN // 4)

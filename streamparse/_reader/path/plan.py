@@ -39,6 +39,8 @@ class Query(Struct, frozen=True, cache_hash=True):
     steps: tuple[Step, ...]
     type: Any = Any
     take: Take = Take.VALUE
+    has_offsets: bool = True  # in each Match of Raw
+    is_decoded: bool = False  # by whoever is given its `Members`, who then wants short runs
     parent: int | None = None  # for a field that `rows` carries: the steps that lead to its parent
 
 
@@ -49,7 +51,8 @@ class Goal:
         self.query, self.name, self.take = query, query.name, query.take
         self.steps = (WILDCARD, *query.steps) if multiple else query.steps
         self.codec = codec_for(query.type, parse_float)
-        self.has_offsets = self.codec.is_raw and shape in (Shape.MATCHES, Shape.MEMBERS)
+        is_located = query.has_offsets and shape in (Shape.MATCHES, Shape.MEMBERS)
+        self.has_offsets = is_located and self.codec.is_raw
         # The head of a path is the steps that lead to its streamed container. This many.
         self.head = next((i for i, step in enumerate(self.steps) if step.streams), len(self.steps))
         if any(step.counts_from_end for step in self.steps[: self.head + 1]):

@@ -22,7 +22,7 @@ def encoding_of(start: bytes) -> str:
     """
     name = json.detect_encoding(start)
     has_no_mark = name.endswith(("-le", "-be"))
-    if has_no_mark and not _START_OF_JSON.match(start[:_START_SIZE].decode(name, "ignore")):
+    if has_no_mark and not _START_OF_JSON.match(start[:_START_SIZE].decode(name, "replace")):
         return "utf-8"
     return name
 

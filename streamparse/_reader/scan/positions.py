@@ -10,7 +10,6 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-
 _BLOCK = 256 * 256  # The two lowest digits repeat after this many bytes.
 
 

@@ -29,7 +29,7 @@ Waiting: TypeAlias = Generator[None, None, T]
 """A step that yields each time that it needs a chunk which has not arrived."""
 
 _LARGEST_CHUNK = 256 << 10
-_RECHECK_GROWTH = 64
+_RECHECK_GROWTH = 16
 _UNFINISHED_IN_STRING = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?|[\xc2-\xf4][\x80-\xbf]{0,2})?")
 
 
@@ -54,8 +54,6 @@ class Window:
         self, sizes: Sizes, *, never_blocks: bool = False, start: int = 0, is_utf8: bool = False
     ) -> None:
         """`start` is the offset of the first byte that will be added."""
-        if never_blocks:
-            _keep_heap()
         self.text = Utf8Stream("utf-8" if is_utf8 else "")
         self.sizes = sizes
         self._never_blocks = never_blocks
@@ -77,6 +75,8 @@ class Window:
             if self._wake_byte not in chunk and len(self._slept_through) < self._wake_in:
                 return False
             chunk, self._slept_through, self._wake_in = self._slept_through, b"", 0
+        if len(chunk) > _LARGEST_CHUNK // 4:
+            _keep_heap()
         if len(chunk) <= _LARGEST_CHUNK:
             self._queue.append(chunk)
         else:
@@ -170,9 +170,14 @@ class Window:
         """Add chunks up to the last one, or until `enough` is held. False if there are no more."""
         self.release()
         held = size = len(self._data)
-        chunks, self._data = [self._data], b""
-        # A giant value goes into one buffer that becomes the bytes, so it is held only once.
-        giant = io.BytesIO()
+        # A giant value grows in one buffer that becomes the bytes, so it is held only once.
+        is_giant = held > self.sizes.recheck
+        giant, chunks = (
+            io.BytesIO(self._data if is_giant else b""),
+            [] if is_giant else [self._data],
+        )
+        giant.seek(0, io.SEEK_END)
+        self._data = b""
         while chunk := (yield from self._take()):
             chunks.append(chunk)
             size += len(chunk)
