@@ -14,9 +14,10 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["streamparse._reader", "streamparse._api"]):
+    import streamparse._api.rewrite.splicing
     import streamparse._reader.decode.user_types
     import streamparse._reader.path.rfc9535
-    import streamparse._reader.walk.bad_lines  # noqa: F401
+    import streamparse._reader.walk.documents  # noqa: F401
     from fuzz import cases, checks
 
 # Short enough that no integer or nesting comes near the interpreter's limits.

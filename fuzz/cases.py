@@ -16,6 +16,7 @@ HEADS = ["$", "$[*]", "$[*]", "$.a", "$.a[*]", "$.*", "$[0]", "$[2]", "$[1:]", "
 HEADS += ["$[?@.a]", "$['a','b']", "$..*", "$[1:6:2]"]
 TAILS = ["", "", "", ".a", ".b", ".a.b", "[*]", "[0]", ".*.a", "..b", "[?@>0]", "[?@.b=='a']"]
 TAILS += ["[*][-1]", "[0,0]", "['é']", "[*][::-1]", "[?length(@)>1]"]
+TAILS += ["[?@.a.b||!@.c]", "[*].a[*]", "['b','a'][0]", "[?@.a,1]", "[*,'a']"]
 ENCODINGS = [*["utf-8"] * 12, "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]
 
 SCALARS = [b"0", b"-1", b"1.10", b"1e400", b"-0", b"-0.0", b"1E-2", b"18446744073709551616"]
@@ -23,7 +24,7 @@ SCALARS += [b"true", b"false", b"null", b"NaN", b"Infinity", b"-Infinity", b'""'
 SCALARS += [rb'"\ud83c"', rb'"\ud83e\udd89"', rb'"\\ud"', rb'"\\"', rb'"\",\""', rb'"},{\"a\":"']
 SCALARS += ['"é🦉"'.encode(), b'"\xed\xa0\xbc"', b'"],["', b"[]", b"{}"]
 NAMES = [b'"a"', b'"b"', b'"c"', rb'"\u0061"', '"é"'.encode(), rb'"\ud800"', b'""', b'",\\""']
-TOKENS = [*SCALARS, *(bytes([byte]) for byte in b'[]{},:"\\ \n\r\xff\xc3'), b"\xef\xbb\xbf"]
+TOKENS = [*SCALARS, *(bytes([byte]) for byte in b'[]{},:"\\ \n\r\xff\xc3\x1e\0'), b"\xef\xbb\xbf"]
 _SCALAR = re.compile(rb'(?:"(?:[^"\\]|\\.)*"|[-\w.]+|\[\]|\{\})(?! *:)')
 
 

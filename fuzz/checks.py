@@ -9,7 +9,7 @@ import jsonpath_rfc9535
 import msgspec
 
 import streamparse as sp
-from tests.reader.support import expected_matches, small_windows
+from tests.reader.support import expected_matches, message_of, small_windows
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 
@@ -25,6 +25,7 @@ def check(case):
             found, fault = read(case.chunks, case.paths, case.options)
             assert_equal((found, fault), read([case.data], case.paths, case.options))
             check_types_and_on_error(case)
+            check_warnings(case)
             check_against_json(case, found, fault)
     except (InvalidOperation, jsonpath_rfc9535.JSONPathRecursionError):
         pass  # Past what Decimal or the oracle can do.
@@ -42,7 +43,7 @@ def read(chunks, paths, options, lenient=False):
     found = []
 
     def report(error):
-        found.append((type(error), str(error), error.data))
+        found.append((type(error), message_of(error), error.data))
 
     try:
         on_error = report if lenient else None
@@ -50,7 +51,7 @@ def read(chunks, paths, options, lenient=False):
             value = bytes(match.value) if isinstance(match.value, sp.Raw) else spell(match.value)
             found.append((match.name, match.path, value, match.offset))
     except sp.Error as error:
-        return found, (type(error), str(error))
+        return found, (type(error), message_of(error))
     return found, None
 
 
@@ -63,6 +64,19 @@ def check_types_and_on_error(case):
     paths = {"0": (path, Record if wanted is Any else dict[str, float] | list[str] | int)}
     split = read(case.chunks, paths, case.options, lenient=True)
     assert_equal(split, read([case.data], paths, case.options, lenient=True))
+
+
+def check_warnings(case):
+    """Whether a path looks mistyped does not depend on the route that the members took."""
+
+    def verdict(source):
+        try:
+            list(sp.select(source, case.paths, strict_paths=True, **case.options))
+        except sp.Error as error:
+            return message_of(error)
+        return None
+
+    assert_equal(verdict(case.chunks), verdict(case.data))
 
 
 def check_against_json(case, found, fault):
@@ -113,7 +127,7 @@ def load(data, multiple, parse_float):
 def load_each(decoder, text):
     documents, at = [], 0
     while (at := _SPACE.match(text, at).end()) < len(text):
-        if text[at] == "\ufeff":  # Files were joined.
+        if text[at] in "\ufeff\x1e":  # Files were joined, or it is RFC 7464.
             at += 1
             continue
         document, at = decoder.raw_decode(text, at)

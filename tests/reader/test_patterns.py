@@ -17,7 +17,7 @@ def draw_pattern(rng, depth=1):
     def part():
         is_group = depth and rng.random() < 0.2
         atom = f"({draw_pattern(rng, 0)}|{draw_pattern(rng, 0)})" if is_group else rng.choice(ATOMS)
-        return atom + rng.choice(COUNTS[:3] + ["?"] if is_group else COUNTS)
+        return atom + rng.choice(["", "", "?"] if is_group else COUNTS)
 
     return "".join(part() for _ in range(rng.randint(1, 3)))
 
@@ -66,7 +66,7 @@ def test_what_re_cannot_judge(pattern, expected):
 @pytest.mark.parametrize("pattern", ["[A", "(a", "*a", "a{2,1}", r"\p{Nope}", "a\\", 5, None])
 @pytest.mark.parametrize("function", ["match", "search"])
 def test_a_broken_pattern_is_refused_before_reading(function, pattern):
-    with pytest.raises(sp.PathError, match="is not a regular expression|must be a string"):
+    with pytest.raises(sp.PathError, match=r"is not a regular expression|must be a string"):
         sp.items(b"", f"$[?{function}(@, {json.dumps(pattern)})]")
 
 

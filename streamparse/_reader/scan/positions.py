@@ -15,7 +15,8 @@ _BLOCK = 256 * 256  # The two lowest digits repeat after this many bytes.
 
 def locate(values: list[Any], buffer: bytearray) -> tuple[int, ...]:
     """Where each Raw in `values`, which were decoded from `buffer`, begins. It spoils `buffer`."""
-    size, views, whole = len(buffer), list(map(memoryview, values)), memoryview(buffer)
+    size, whole = len(buffer), memoryview(buffer)
+    views = [memoryview(value) for value in values]
     positions = bytearray(8 * len(values))
     for digit in range((size.bit_length() + 7) // 8):
         for start in range(0, size, _BLOCK):
