@@ -1,6 +1,7 @@
 """Items in batches of a size that is quick to convert, from a source or from the caller's rows."""
 
 import dataclasses
+import gc
 from collections.abc import Generator, Iterable, Sequence
 from decimal import Decimal
 from itertools import islice
@@ -15,6 +16,7 @@ import streamparse as sp
 ENOUGH_ROWS = 256
 ENOUGH_BYTES = 256 * 1024
 MOST_ROWS = 512
+_UNTRACKED_SCALE = 8  # for items that the collector ignores, such as a Struct of scalars
 _ROWS_TO_WEIGH = 8
 # So many lists of unknown size make a batch. What the reader gives at once is small, or one item.
 _UNWEIGHED = 8
@@ -39,8 +41,9 @@ def read_batches(found: sp.Results[Any], carried: Sequence[str], as_text: bool) 
         columns: list[list[Any]] = [[] for _ in carried]
         count = weight = 0
         for read in found.batches():
-            for start in range(0, len(read), MOST_ROWS):
-                part = read[start : start + MOST_ROWS]
+            scale = 1 if as_text or any(map(gc.is_tracked, read[:1])) else _UNTRACKED_SCALE
+            for start in range(0, len(read), MOST_ROWS * scale):
+                part = read[start : start + MOST_ROWS * scale]
                 for name, column in zip(carried, columns, strict=True):
                     column += [fields[name] for _, fields in part]
                 if carried:
@@ -48,7 +51,7 @@ def read_batches(found: sp.Results[Any], carried: Sequence[str], as_text: bool) 
                 items += [b",".join(part)] if as_text else part
                 count += len(part)
                 weight += len(items[-1]) if as_text else ENOUGH_BYTES // _UNWEIGHED
-                if count >= ENOUGH_ROWS or weight >= ENOUGH_BYTES:
+                if count >= ENOUGH_ROWS * scale or weight >= ENOUGH_BYTES:
                     del part
                     yield Batch(_array(items) if as_text else items, columns)
                     items, columns, count, weight = [], [[] for _ in carried], 0, 0

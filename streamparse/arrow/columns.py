@@ -2,8 +2,10 @@
 
 import decimal
 import keyword
+import struct
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate, chain, repeat
 from typing import Any, TypeAlias
 
@@ -58,6 +60,13 @@ class CheckedColumn(Column):
         self._prepare = prepare
 
     def build(self, values: Values) -> pa.Array:
+        if not self._prepare:
+            with suppress(struct.error, ValueError, TypeError, OverflowError):
+                if self.type == pa.int64():  # Quicker than pyarrow, and it refuses 2.5.
+                    packed = pa.py_buffer(struct.pack(f"{len(values)}q", *values))
+                    return pa.Array.from_buffers(self.type, len(values), [None, packed])
+                if self.type in (pa.float64(), pa.string()):  # pyarrow refuses what would change.
+                    return super().build(values)
         for kind in set(map(type, values)) - {type(None)}:
             if not issubclass(kind, self._kinds):
                 raise UnfitValue(f"expected {self._kinds[0].__name__}, found {kind.__name__}")
