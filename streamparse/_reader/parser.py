@@ -96,6 +96,8 @@ class Reader:
             return None
         except BaseException as fault:
             self._fault = fault
+            if self._window:
+                self._window.abandon()
             raise
 
     def batches(self) -> Iterator[list[Any]]:

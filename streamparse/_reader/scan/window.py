@@ -135,6 +135,12 @@ class Window:
         if self._pos:
             self._data, self._pos, self._finder = self._data[self._pos :], 0, None
 
+    def abandon(self) -> None:
+        """Let go of everything, as an error that is kept would keep this window too."""
+        self._base += self._pos
+        self._data, self._pos, self._finder = b"", 0, None
+        self._queue.clear()
+
     def _take(self) -> Waiting[bytes]:
         """The next chunk as UTF-8. It is empty at the end, and if reading ahead is stopped."""
         queue, was_reading_ahead = self._queue, self._never_blocks
