@@ -63,7 +63,8 @@ class OfferReader(Generic[Product, Terms]):
             **_SMALL_PATHS,
         }
         source, self._start = keeping_start(source, self._opened)
-        matches = self._opened.enter_context(sp.select(source, paths, missing_ok=True))
+        matches = sp.select(source, paths, missing_ok=True, offsets=False)
+        self._opened.enter_context(matches)
         self._runs = _runs(matches.batches())
 
     def __enter__(self) -> Self:
