@@ -85,8 +85,8 @@ class _Products:
 
 def join(
     source: sp.Source, selection: Selection, options: Options, findings: Findings
-) -> Generator[Row, None, None]:
-    """Yield the rows of one offer. What the caller should warn of goes to `findings`."""
+) -> Generator[list[Row], None, None]:
+    """Yield the rows of one offer, a SKU at a time. What to warn of goes to `findings`."""
     tests = {name: findings.test(name, condition) for name, condition in selection.where.items()}
     price_tests = [test for test in tests.items() if test[0] in PRICE_COLUMNS]
     product_tests = [test for test in tests.items() if test[0] not in PRICE_COLUMNS]
@@ -107,7 +107,7 @@ def join(
                 rows = passing(rows, price_tests, _row_values)
             if selection.columns:
                 rows = [{name: row.get(name, "") for name in selection.columns} for row in rows]
-            yield from rows
+            yield rows
         offer.finish()
     # Most products cannot be reserved, but each has some price.
     if offer.unpriced and selection.term in (None, ON_DEMAND):
@@ -153,24 +153,23 @@ def _rows(product: Row, kind: str, terms: _Terms) -> list[Row]:
     rows = []
     product["term"] = kind
     for term in by_key(terms):
+        shared = {"effective_date": term.effective_date, "offer_term_code": term.offer_term_code}
+        for name, value in term.term_attributes.items():
+            if name in TERM_ATTRIBUTES:
+                shared[TERM_ATTRIBUTES[name]] = value
+            else:
+                # Earlier rows have gone out, so it is too late for a column of its own.
+                others = shared.get("other_term_attributes", "")
+                shared["other_term_attributes"] = f"{others}{others and ','}{name}={value}"
         for rate_code, tier in term.tiers():
             for currency, amount in tier.price_per_unit.items():
-                row = product.copy()
-                for name, value in term.term_attributes.items():
-                    if name in TERM_ATTRIBUTES:
-                        row[TERM_ATTRIBUTES[name]] = value
-                    else:
-                        # Earlier rows have gone out, so it is too late for a column of its own.
-                        others = row["other_term_attributes"]
-                        row["other_term_attributes"] = f"{others}{others and ','}{name}={value}"
+                row = product | shared
                 row["price"] = price_of(amount, rate_code)
                 row["currency"] = currency
                 row["unit"] = tier.unit
                 row["begin_range"] = tier.begin_range
                 row["end_range"] = tier.end_range
                 row["price_description"] = tier.description
-                row["effective_date"] = term.effective_date
-                row["offer_term_code"] = term.offer_term_code
                 row["rate_code"] = rate_code
                 row["applies_to"] = ",".join(tier.applies_to)
                 rows.append(row)

@@ -6,7 +6,7 @@ import zlib
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeAlias, Unpack
 
 import streamparse as sp
@@ -72,7 +72,8 @@ def prices(
 
 def _read(source: sp.Source, selection: Selection, options: Options) -> Generator[Row, None, None]:
     findings = Findings()
-    yield from join(source, selection, options, findings)
+    with closing(join(source, selection, options, findings)) as lists:
+        yield from chain.from_iterable(lists)
     findings.warn()
 
 
@@ -133,8 +134,9 @@ def _with_every_column(packs: Iterable[_Pack]) -> Iterator[Row]:
             yield blank | row
 
 
-def _packed(rows: Generator[Row, None, None]) -> Iterator[_Pack]:
-    with closing(rows):
+def _packed(lists: Generator[list[Row], None, None]) -> Iterator[_Pack]:
+    rows = chain.from_iterable(lists)
+    with closing(lists):
         while some := list(islice(rows, _ROWS_IN_A_PACK)):
             yield list(some[0]), zlib.compress(pickle.dumps(some), 1)
 
