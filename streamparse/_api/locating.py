@@ -6,7 +6,6 @@ from collections.abc import Generator
 from typing import Any
 
 from streamparse._reader.scan.encoding import encoding_of
-from streamparse._reader.walk.faults import without_word
 from streamparse._sources import chunks, rereader
 from streamparse.errors import Error, ParseError
 
@@ -24,6 +23,8 @@ class Locator:
     def explain(self, error: ParseError) -> None:
         """For an error that ends the reading."""
         if self._start:
+            from streamparse._reader.walk.faults import without_word
+
             cause = "the file was not at its start: seek(0) first, or read it once with select"
             error.reason = f"{without_word(error.reason)} ({cause})"
         error.lineno, error.colno = self.position(error.offset)

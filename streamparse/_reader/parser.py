@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any, Generic, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, Unpack
 
 from streamparse._reader import sizes
 from streamparse._reader.decode.matches import Match
 from streamparse._reader.decode.small import match_small
 from streamparse._reader.options import DEFAULTS, ParserOptions, Paths, prepare, queries_for
 from streamparse._reader.path.plan import Plan, Shape
-from streamparse._reader.scan.window import Window
 from streamparse._reader.walk.probing import bears_out
 from streamparse._reader.walk.settings import Settings
-from streamparse._reader.walk.walker import Steps, Walker
 from streamparse._support.signatures import shows_options
+
+if TYPE_CHECKING:
+    from streamparse._reader.scan.window import Window
+    from streamparse._reader.walk.walker import Steps
 
 T = TypeVar("T")
 
@@ -28,8 +30,8 @@ class Reader:
     closed = False
     _small_size = 0  # of a whole document that was read without a walk
     _found: list[Any] | None = None  # in that document
-    _window: Window | None = None
-    _steps: Steps | None = None
+    _window: "Window | None" = None
+    _steps: "Steps | None" = None
     _fault: BaseException | None = None
 
     def __init__(self, plan: Plan, settings: Settings) -> None:
@@ -54,7 +56,10 @@ class Reader:
                 return True
         return self._start_walk().add(chunk)
 
-    def _start_walk(self) -> Window:
+    def _start_walk(self) -> "Window":
+        from streamparse._reader.scan.window import Window
+        from streamparse._reader.walk.walker import Walker
+
         self._window = window = Window(
             self.settings.sizes or sizes.SIZES,
             never_blocks=self.never_blocks,

@@ -4,6 +4,9 @@ import sys
 
 from msgspec import Struct
 
+# Far more levels than any document needs, and far fewer than overflow the C stack of a decoder.
+MAX_DEPTH = 10_000
+
 
 class Sizes(Struct, frozen=True):
     small: int = 112 << 10

@@ -9,7 +9,6 @@ from msgspec import Struct
 from streamparse._reader.decode import fields
 from streamparse._reader.decode.compiler import ARGUMENTS, Compiler
 from streamparse._reader.decode.matches import Rows
-from streamparse._reader.decode.rows import CannotJoin, RowCompiler
 from streamparse._reader.path.plan import Shape, State
 from streamparse._reader.scan.positions import locate
 from streamparse.errors import Location
@@ -37,6 +36,8 @@ class Compiled:
         plan = self._plan = state.plan
         compiler = None
         if plan.shape is Shape.ROWS:
+            from streamparse._reader.decode.rows import CannotJoin, RowCompiler
+
             with suppress(CannotJoin):
                 compiler = RowCompiler(state, kind)
         self._finished = compiler.finished if compiler else None

@@ -9,7 +9,7 @@ from streamparse._reader.decode.runs import SKIM, Read, reader_for
 from streamparse._reader.path.plan import Plan, State
 from streamparse._reader.scan.encoding import end_of_utf8
 from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, SPACES
-from streamparse._reader.scan.nesting import MAX_DEPTH
+from streamparse._reader.sizes import MAX_DEPTH
 from streamparse.errors import Location
 
 

@@ -3,8 +3,8 @@
 from array import array
 from itertools import accumulate
 
-# Far more than any document needs, and far less than overflows the C stack of a decoder.
-MAX_DEPTH = 10_000
+from streamparse._reader.sizes import MAX_DEPTH
+
 CLOSERS = dict(zip(b'[{"', b']}"', strict=True))
 
 _UP_AND_DOWN = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")

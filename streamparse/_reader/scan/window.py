@@ -20,8 +20,8 @@ from streamparse._reader.scan.grammar import (
     SPACES,
     NoSize,
 )
-from streamparse._reader.scan.nesting import CLOSERS, MAX_DEPTH, EndFinder, Nesting
-from streamparse._reader.sizes import Sizes
+from streamparse._reader.scan.nesting import CLOSERS, EndFinder, Nesting
+from streamparse._reader.sizes import MAX_DEPTH, Sizes
 
 T = TypeVar("T")
 

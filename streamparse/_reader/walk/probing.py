@@ -7,7 +7,6 @@ rare, or mistyped, is looked for by a path of its own, so no other route has to 
 from collections.abc import Callable, Collection, Hashable
 from functools import lru_cache
 from typing import Any, TypeAlias
-from weakref import WeakSet
 
 from msgspec import Raw
 
@@ -32,9 +31,6 @@ Doubts: TypeAlias = dict[Hashable, str | None]
 
 _Look: TypeAlias = Callable[[State], list[Raw]]
 
-# Checking an item takes as long as reading a small document, so those are spared it from then on.
-_well_spelt: WeakSet[Goal] = WeakSet()
-
 
 @lru_cache(maxsize=256)
 def _expectations(plan: Plan) -> list[Expectation]:
@@ -51,6 +47,12 @@ def _loosely_typed(plan: Plan) -> dict[Goal, State]:
 
     typed = [goal for goal in plan.goals if not (goal.codec.is_plain or goal.codec.is_raw)]
     return {goal: raw_state(goal.query.steps) for goal in typed if can_be_misspelt(goal.query.type)}
+
+
+@lru_cache(maxsize=256)
+def _well_spelt(plan: Plan) -> set[Goal]:
+    """Those that have passed the check, which small documents are then spared."""
+    return set()
 
 
 def bears_out(
@@ -100,7 +102,7 @@ class Prober:
             matcher.match(state, (), document, 0)
             return bool(matcher.found)
 
-        return all(goal in _well_spelt for goal in self._typed) and all(
+        return self._typed.keys() <= _well_spelt(self._plan) and all(
             finds_any(each.probe(len(each.steps))) for each in self._expected
         )
 
@@ -164,9 +166,9 @@ class Prober:
                     if message := misspelt_field(goal.query.type, bytes(item)):
                         self._misspelt[goal] = message
                         del self._typed[goal]
-                        _well_spelt.discard(goal)
+                        _well_spelt(self._plan).discard(goal)
                     else:
-                        _well_spelt.add(goal)
+                        _well_spelt(self._plan).add(goal)
 
     def _progress(self) -> list[Progress]:
         if self._open is None:
