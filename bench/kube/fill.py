@@ -10,10 +10,9 @@ import requests
 
 from bench.inputs.cache import FOLDER
 from bench.kube import objects
+from bench.kube.sizes import GROUP, KINDS
 from tests.kube.objects import crd
 from tests.servers.apiserver import CRDS, ApiServer
-
-PODS, SECRETS, EACH_KIND = 10_000, 1_000, 200
 
 # With these, etcd can replay all of history to a watch, until `compact` is called.
 _FLAGS = ("--watch-cache=false", "--etcd-compaction-interval=0")
@@ -21,42 +20,46 @@ _CORE = f"/api/v1/namespaces/{objects.NAMESPACE}"
 
 
 @contextmanager
-def filled(name: str) -> Iterator[ApiServer]:
-    """A server with "pods", "secrets" or "kinds". A fill that was interrupted is taken up again."""
-    with ApiServer(FOLDER / f"apiserver-{name}", *_FLAGS) as server:
+def filled(name: str, count: int) -> Iterator[ApiServer]:
+    """A server with `count` "pods" or "secrets", or that many of each of the "kinds".
+
+    A fill that was interrupted is taken up again.
+    """
+    with ApiServer(FOLDER / f"apiserver-{name}-{count}", *_FLAGS) as server:
         done = server.folder / "filled"
         if not done.exists():
-            print(f"Creating the {name}. This takes a minute or two, once.", flush=True)
-            {"pods": _fill_pods, "secrets": _fill_secrets, "kinds": _fill_kinds}[name](server)
+            {"pods": _fill_pods, "secrets": _fill_secrets, "kinds": _fill_kinds}[name](
+                server, count
+            )
             done.touch()
         yield server
 
 
-def _fill_pods(server: ApiServer) -> None:
+def _fill_pods(server: ApiServer, count: int) -> None:
     def create(pod: dict[str, Any]) -> None:
         path = f"{_CORE}/pods"
         if created := _create(server, path, pod):  # Creation drops the status.
             status = f"{path}/{pod['metadata']['name']}/status?fieldManager=kubelet"
             server.request("PUT", status, created | {"status": pod["status"]})
 
-    _in_parallel(create, islice(objects.pods(), PODS))
+    _in_parallel(create, islice(objects.pods(), count))
 
 
-def _fill_secrets(server: ApiServer) -> None:
-    for secret in islice(objects.secrets(), SECRETS):
+def _fill_secrets(server: ApiServer, count: int) -> None:
+    for secret in islice(objects.secrets(), count):
         _create(server, f"{_CORE}/secrets", secret)
 
 
-def _fill_kinds(server: ApiServer) -> None:
+def _fill_kinds(server: ApiServer, count: int) -> None:
     present = {item["spec"]["names"]["kind"] for item in server.get(CRDS)["items"]}
-    server.install_crds(*(crd(objects.GROUP, k) for k in objects.KINDS if k not in present))
+    server.install_crds(*(crd(GROUP, k) for k in KINDS if k not in present))
 
     def create(obj: dict[str, Any]) -> None:
         plural = f"{obj['kind'].lower()}s"
-        _create(server, f"/apis/{objects.GROUP}/v1/namespaces/{objects.NAMESPACE}/{plural}", obj)
+        _create(server, f"/apis/{GROUP}/v1/namespaces/{objects.NAMESPACE}/{plural}", obj)
 
-    for kind in objects.KINDS:
-        _in_parallel(create, islice(objects.custom_objects(kind), EACH_KIND))
+    for kind in KINDS:
+        _in_parallel(create, islice(objects.custom_objects(kind), count))
 
 
 def _create(server: ApiServer, path: str, obj: dict[str, Any]) -> dict[str, Any] | None:

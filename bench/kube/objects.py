@@ -7,10 +7,9 @@ from itertools import count
 from typing import Any
 
 from bench.inputs.kubernetes import PODS
+from bench.kube.sizes import GROUP
 
 NAMESPACE = "default"
-GROUP = "bench.example.org"
-KINDS = [f"Kind{number}" for number in range(42)]
 SECRET_BYTES = 512_000
 
 

@@ -1,19 +1,21 @@
-"""`python -m bench.kube.soak`: does an informer leak over many events and relists?"""
+"""Does an informer leak over many events, relists and resyncs?"""
 
+import asyncio
 import multiprocessing
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 from multiprocessing.connection import Connection
+from typing import NamedTuple
 
-import click
 import orjson
 
 from bench.kube.replay import replaying
 from streamparse import kube
 from streamparse.benchkit import Leaks, find_leaks
 from tests.servers.apiserver import wait_until
+from tests.servers.scripted_api import GONE
 
 LIVE = 200
 EVENTS_PER_CONNECTION = 1000
@@ -52,7 +54,7 @@ def serve_rounds(pipe: Connection) -> None:
         if not left:
             newest = version // 3
             listed[:] = [thing(number, version) for number in range(newest - LIVE + 5, newest)]
-            lines.append(b'{"type":"ERROR","object":{"code":410}}\n')
+            lines.append(GONE)
         yield b"".join(lines)
 
     with replaying({"Thing": listed}, watch) as url:
@@ -74,36 +76,47 @@ def server_process() -> Iterator[Connection]:
         process.join()
 
 
-def soak(events: int, relists: int) -> tuple[Leaks, int]:
-    """What grew, and how many times the handler was called."""
-    calls = count()
+class Soak(NamedTuple):
+    leaks: Leaks
+    tasks: int
+    """How many more asyncio tasks there are than after the first round."""
+    changes: int
+
+
+def soak(events: int, relists: int) -> Soak:
+    """Follow one informer both with a handler and through `changes()`."""
+    return asyncio.run(_soak(events, relists))
+
+
+async def _soak(events: int, relists: int) -> Soak:
+    loop, taken, tasks = asyncio.get_running_loop(), count(), []
     with server_process() as pipe, kube.Cluster.from_url(pipe.recv()) as cluster:
         cache = cluster.informer(
             "things",
             indexes={"node": lambda obj: obj["spec"]["node"]},
-            on_change=lambda key, old, new: next(calls),
+            on_change=lambda key, old, new: None,
             resync=0.5,
         )
-        pipe.recv()
+
+        async def consume() -> None:
+            async for _ in cache.changes():
+                next(taken)
+
+        def is_at_rest() -> bool:
+            roles = [thread.name.split()[-1] for thread in threading.enumerate()]
+            is_connected = "request" not in roles and roles.count("watchdog") == 1
+            return is_connected and not cache.stats.backlog
 
         def one_round() -> None:
             pipe.send(events // relists)
             pipe.recv()  # The informer has listed again, and is waiting on a new watch.
             cache.wait_handled()
-            wait_until(lambda: all(t.name != "streamparse request" for t in threading.enumerate()))
+            wait_until(is_at_rest)
+            tasks.append(len(asyncio.all_tasks(loop)))
 
-        return find_leaks(one_round, relists), next(calls)
-
-
-@click.command()
-@click.option("--events", default=1_000_000, show_default=True)
-@click.option("--relists", default=100, show_default=True)
-def main(events: int, relists: int) -> None:
-    """Fails if the heap grows by 1 MiB, or threads or sockets grow at all."""
-    leaks, calls = soak(events, relists)
-    print(f"After {events:,} events, {relists} relists and {calls:,} calls of the handler, {leaks}")
-    leaks.assert_none(slack=2**20)
-
-
-if __name__ == "__main__":
-    main()
+        consumer = asyncio.create_task(consume())
+        await asyncio.to_thread(pipe.recv)
+        leaks = await asyncio.to_thread(find_leaks, one_round, relists)
+        await cache.aclose()
+        await consumer
+    return Soak(leaks, tasks[-1] - tasks[0], next(taken))

@@ -74,7 +74,7 @@ class Pod(msgspec.Struct):
     spec: Spec
 
 
-@pytest.mark.parametrize("verb", ["get", "watch", "informer"])
+@pytest.mark.parametrize("verb", ["get", "list", "watch", "informer"])
 def test_a_field_that_is_never_filled_is_pointed_out(server, cluster, namespace, verb):
     query = {"namespace": namespace, "type": Pod}
     events = cluster.watch("pods", existing=False, **query)
