@@ -22,7 +22,7 @@ T = TypeVar("T")
 # How much JSON a thread may read ahead of its consumer.
 AHEAD_BYTES = 512 * 1024
 # Waking the loop costs as much as decoding an object, so a busy stream is collected for this long.
-_LINGER_SECONDS = 0.005
+_LINGER_SECONDS = 0.01
 # How long a consumer that never has to wait may keep the loop to itself.
 _TURN_SECONDS = 0.005
 
@@ -76,6 +76,9 @@ class Turn:
         import asyncio
 
         await asyncio.sleep(0)
+        self.begin()
+
+    def begin(self) -> None:
         self._ends_at = time.monotonic() + _TURN_SECONDS
 
 
@@ -181,10 +184,12 @@ class Bridge(Generic[T]):
             raise RuntimeError(f"another task is already waiting for the {self._name}")
         self._is_waiting = True
         try:
-            await self._turn.give_way()
+            if self._batch or self._producer.is_full:
+                await self._turn.give_way()
             seconds: float | None = _LINGER_SECONDS
             while alarm := self._collect(any_will_do=seconds is None):
                 await alarm.wait(seconds)
+                self._turn.begin()
                 seconds = None
         except BaseException:
             if self._producer.ending is None or self._batch or self._producer.items:

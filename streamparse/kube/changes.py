@@ -3,15 +3,14 @@
 import random
 import time
 from collections.abc import Callable, Generator
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import requests
 
-import streamparse as sp
 from streamparse.kube import history
 from streamparse.kube.bodies import documents
 from streamparse.kube.errors import ApiError, ConfigError, refusal
-from streamparse.kube.events import Event, LineDecoder, version_of
+from streamparse.kube.events import is_change, version_of
 from streamparse.kube.health import Health
 from streamparse.kube.log import log
 from streamparse.kube.query import Params, Query
@@ -21,8 +20,6 @@ from streamparse.kube.watchdog import Watchdog
 
 Place: TypeAlias = str | bytes
 """Where to resume: a version, or the line that holds one. Reading it only when needed is faster."""
-Step: TypeAlias = tuple[Event[Any] | sp.ValidationError | None, Place]
-"""An event, an object that does not fit, or nothing; and the place after it."""
 
 # A connection is renewed after so many seconds, which spreads clients over servers and has their
 # rights checked again. That waits for a line, as only then is our version surely fresh.
@@ -42,7 +39,6 @@ class Changes:
     def __init__(
         self,
         query: Query,
-        type: Any,
         stop: Stop,
         health: Health,
         recheck: Callable[[str], None] | None = None,
@@ -55,7 +51,6 @@ class Changes:
         self.has_worked = False
         self.bytes_read = 0
         self._query = query
-        self._type = type
         self._stop = stop
         self._health = health
         self._recheck = recheck
@@ -64,11 +59,10 @@ class Changes:
 
     def follow(
         self, version: str, *, is_fresh: bool, had_outage: bool = False
-    ) -> Generator[Step, None, None]:
-        """`is_fresh` says that the server gave `version` a moment ago."""
+    ) -> Generator[bytes, None, None]:
+        """Each change and bookmark. `is_fresh` says that the server has just given `version`."""
         self._place, self._had_outage = version, had_outage
         self._resource = self._query.target.resolve(self._stop)
-        self._decode = LineDecoder(self._type, self._query).decode
         backoff = Backoff(self._stop)
         refusals = 0
         while True:
@@ -121,7 +115,7 @@ class Changes:
             reason = f"it is now served as {self._query.resource.api_version}"
             raise refusal(f"watch {self._query}", 410, reason)
 
-    def _connection(self, version: str) -> Generator[Step, None, None]:
+    def _connection(self, version: str) -> Generator[bytes, None, None]:
         params: Params = {
             "resourceVersion": version,
             "allowWatchBookmarks": "true",
@@ -143,13 +137,12 @@ class Changes:
                         watchdog.waiting_since = None
                         if stop.requested:
                             break
-                        event = self._decode(line)
-                        if event is None:
+                        if not is_change(line, self._query):
                             watchdog.expects_bookmarks = True
                         health.succeed()
                         self._place = line
                         self.bytes_read += len(line)
-                        yield event, line
+                        yield line
                         watchdog.waiting_since = now = time.monotonic()
                         if now > renew_at:
                             break

@@ -12,6 +12,9 @@ from streamparse.kube.status import Status
 
 T = TypeVar("T")
 
+# How the server begins a change. Any other line is parsed to see what it is.
+_OPENINGS = (b'{"type":"ADDED"', b'{"type":"MODIFIED"', b'{"type":"DELETED"')
+
 
 class Event(NamedTuple, Generic[T]):
     """`type` is ADDED, MODIFIED or DELETED."""
@@ -46,9 +49,9 @@ def version_of(line: bytes) -> str:
     return identify(sp.loads(line, _Line).object).resource_version
 
 
-def verb_of(line: bytes, query: Query) -> str:
-    """ADDED, MODIFIED, DELETED or BOOKMARK. Raises the server's error for an ERROR."""
-    return _split(line, query).type
+def is_change(line: bytes, query: Query) -> bool:
+    """False for a bookmark. Raises the server's error for an ERROR."""
+    return line.startswith(_OPENINGS) or _split(line, query).type != "BOOKMARK"
 
 
 def _split(line: bytes, query: Query) -> _Line:
@@ -72,13 +75,13 @@ class LineDecoder:
             changes = _Added[type] | _Modified[type] | _Deleted[type]
             self._in_one_pass = msgspec.json.Decoder(changes).decode
 
-    def decode(self, line: bytes) -> Event[Any] | sp.ValidationError | None:
-        """The event; or why its object does not fit; or None for a bookmark."""
+    def decode(self, line: bytes) -> Event[Any] | None:
+        """The event, or None for a bookmark. Raises `sp.ValidationError` if it does not fit."""
         if self._in_one_pass:
             try:
                 change = self._in_one_pass(line)
             except (ValueError, RecursionError):
-                pass  # Also a bookmark or an ERROR.
+                pass  # Also a bookmark.
             else:
                 if self._objects.wants_sample():
                     self._objects.check_spelling(bytes(_split(line, self._query).object))
@@ -86,7 +89,4 @@ class LineDecoder:
         event = _split(line, self._query)
         if event.type == "BOOKMARK":
             return None
-        try:
-            return Event(event.type, self._objects.decode(bytes(event.object)))
-        except sp.ValidationError as error:
-            return error
+        return Event(event.type, self._objects.decode(bytes(event.object)))

@@ -6,7 +6,7 @@ from dataclasses import replace
 import streamparse as sp
 from streamparse.kube.bodies import documents
 from streamparse.kube.errors import ApiError, VersionAhead, refusal
-from streamparse.kube.events import verb_of
+from streamparse.kube.events import is_change
 from streamparse.kube.objects import identify
 from streamparse.kube.pages import Pages
 from streamparse.kube.query import Params, Query
@@ -49,12 +49,12 @@ def has_changed(query: Query, version: str, stop: Stop) -> bool:
     """Whether a brief watch from `version` shows a change. Raises `Expired` as a watch does."""
     params: Params = {"resourceVersion": version, "timeoutSeconds": 1}
     with replace(query, metadata_only=True).watch(params, stop, patient=False) as response:
-        return any(verb_of(line, query) != "BOOKMARK" for line in documents(response))
+        return any(is_change(line, query) for line in documents(response))
 
 
 def has_newer_object(query: Query, version: str, stop: Stop) -> bool:
     """Like `has_changed`, but it needs no history, costs a list, and sees no deletion."""
-    with closing(Pages(replace(query, metadata_only=True), stop).read(bytes)) as objects:
+    with closing(Pages(replace(query, metadata_only=True), stop).objects()) as objects:
         return any(not _is_at_least(version, identify(obj).resource_version) for obj in objects)
 
 

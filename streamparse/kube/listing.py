@@ -1,6 +1,5 @@
 """The iterator that `Cluster.list` returns."""
 
-from collections.abc import Generator
 from typing import Any, Generic, Self, TypeVar
 
 import streamparse as sp
@@ -26,9 +25,9 @@ class Listing(Generic[T]):
         self._query = query
         self._on_error = on_error
         self._pages = Pages(query, None, page_size)
-        self._items: Generator[T, None, None]
-        self._items = self._pages.read(type, lenient=on_error is not None, as_listed=True)
-        self._bridge: Bridge[T] | None = None
+        self._pages.survives_misfits = on_error is not None
+        self._items = self._pages.read(type, as_listed=True)
+        self._bridge: Bridge[Any] | None = None
         self._is_closed = False
 
     @property
@@ -41,11 +40,13 @@ class Listing(Generic[T]):
     def __next__(self) -> T:
         if self._bridge:
             raise RuntimeError("this list is being read with `async for`")
-        item = next(self._items)
-        while self._on_error and isinstance(item, sp.ValidationError):
-            self._on_error(item)
-            item = next(self._items)
-        return item
+        for item in self._items:
+            try:
+                obj: T = self._pages.finish(item)
+                return obj
+            except sp.ValidationError as error:
+                self._pass_over(error)
+        raise StopIteration
 
     def __aiter__(self) -> Self:
         return self
@@ -55,15 +56,17 @@ class Listing(Generic[T]):
             raise StopAsyncIteration
         if self._bridge is None:
             pages, stop = self._pages, Stop()
-            pages.stop = stop
+            pages.stop, pages.is_read_ahead = stop, True
             self._bridge = Bridge(
                 self._items, lambda: pages.bytes_read, stop, f"{self._query} list"
             )
-        item = await self._bridge.take()
-        while self._on_error and isinstance(item, sp.ValidationError):
-            self._on_error(item)
+        while True:
             item = await self._bridge.take()
-        return item
+            try:
+                obj: T = self._pages.finish(item)
+                return obj
+            except sp.ValidationError as error:
+                self._pass_over(error)
 
     def close(self) -> None:
         self._is_closed = True
@@ -86,3 +89,9 @@ class Listing(Generic[T]):
 
     async def __aexit__(self, *_: object) -> None:
         self.close()
+
+    def _pass_over(self, error: sp.ValidationError) -> None:
+        if self._on_error is None:
+            self.close()
+            raise error
+        self._on_error(error)

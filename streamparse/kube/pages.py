@@ -43,17 +43,26 @@ class Pages:
         """The version of the kind that the objects come in."""
         self.bytes_read = 0
         self.had_outage = False
+        self.finish: Callable[[Any], Any]
+        """Raises `sp.ValidationError` if the item does not fit."""
+        self.survives_misfits = False
+        """Set this before reading, for a misfit to be found by `finish` and not to end `read`."""
+        self.is_read_ahead = False
+        """Set this before reading, if many items will wait for `finish` at one time."""
         self._query = query
         self._page_size = page_size
         self._next_page: str | None = None
 
-    def read(
-        self, type: Any, *, lenient: bool = False, as_listed: bool = False
-    ) -> Generator[Any, None, None]:
-        """The objects as `type`.
+    def objects(self) -> Generator[bytes, None, None]:
+        """Each object's JSON."""
+        with closing(self.read(bytes)) as items:
+            for item in items:
+                yield self.finish(item)
 
-        With `lenient`, one that does not fit is yielded as its `sp.ValidationError`. With
-        `as_listed`, a model of the official client is just as that client's list would give it.
+    def read(self, type: Any, *, as_listed: bool = False) -> Generator[Any, None, None]:
+        """The items, of which `finish` makes objects of `type`.
+
+        With `as_listed`, a model of the official client is just as that client's list gives it.
         """
         token = None
         page_start = delivered = 0
@@ -61,7 +70,7 @@ class Pages:
         while True:
             position, delivered_before = page_start, delivered
             try:
-                with closing(self._page(token, type, lenient, as_listed, delivered > 0)) as page:
+                with closing(self._page(token, type, as_listed, delivered > 0)) as page:
                     ahead = list(islice(page, 1))
                     if not self.resource_version:  # Read a page of one to its end: see `_params`.
                         ahead.extend(islice(page, 1))
@@ -69,7 +78,7 @@ class Pages:
                         position += 1
                         if position > delivered:
                             delivered = position
-                            yield self._finish(item) if self._finish else item
+                            yield item
             except Exception as error:
                 progressed = delivered > delivered_before
                 if progressed or not backoff:
@@ -97,7 +106,7 @@ class Pages:
         return {"limit": limit, "resourceVersion": version, "resourceVersionMatch": "Exact"}
 
     def _page(
-        self, token: str | None, type: Any, lenient: bool, as_listed: bool, has_begun: bool
+        self, token: str | None, type: Any, as_listed: bool, has_begun: bool
     ) -> Generator[Any, None, None]:
         try:
             with self._query.list(self._params(token), self.stop) as response:
@@ -105,7 +114,7 @@ class Pages:
                     if has_begun:
                         raise refusal(f"list {self._query}", 410, "it moved to another version")
                     self.resource = self._query.resource
-                    self._type, self._finish = _reading(type, self._query, lenient, as_listed)
+                    self._type, self.finish = self._reading(type, as_listed)
                 paths = {"item": ("$.items[*]", self._type), "list": ("$.metadata", _ListMetadata)}
                 with sp.select(self._counted(full_pieces(response)), paths) as matches:
                     for name, _, value in matches:
@@ -124,43 +133,39 @@ class Pages:
             self.bytes_read += len(piece)
             yield piece
 
+    def _reading(self, type: Any, as_listed: bool) -> tuple[Any, Callable[[Any], Any]]:
+        """The type to give the reader, and what is left to do to each item.
+
+        Built-in lists leave `kind` and `apiVersion` out of their items. They are put back, so that
+        an object is the same from a list as from a watch or a get.
+        """
+        resource = self._query.resource
+        header = {"kind": resource.kind, "apiVersion": resource.api_version}
+        needs_header = not (as_listed and is_kubernetes_model(type)) and _may_read(type, header)
+        # With many whole objects alive at once, the garbage collector doubles the time.
+        is_dict = type is Any or type is dict
+        one_by_one = is_model_type(type) or (is_dict and self.is_read_ahead)
+        if not (one_by_one or self.survives_misfits or hides_content(self._query)):
+            if is_dict:
+                return Any, lambda item: item if "kind" in item else header | item
+            if not needs_header:
+                return type, lambda item: item
+
+        opening = msgspec.json.encode(header)[:-1] + b","
+        decode = Decoder(type, self._query).decode
+
+        def finish(item: sp.Raw) -> Any:
+            data = memoryview(item)
+            is_whole = not needs_header or bytes(data[:7]) in (b'{"kind"', b'{"apiVe')
+            return decode(bytes(data) if is_whole else b"".join((opening, data[1:])))
+
+        return sp.Raw, finish
+
 
 def _emptying(items: list[Any]) -> Iterator[Any]:
     """Unlike a list's own iterator, it does not hold what it has given."""
     while items:
         yield items.pop(0)
-
-
-def _reading(
-    type: Any, query: Query, lenient: bool, as_listed: bool
-) -> tuple[Any, Callable[[Any], Any] | None]:
-    """The type to give the reader, and what is left to do to each item.
-
-    Built-in lists leave `kind` and `apiVersion` out of their items. They are put back, so that an
-    object is the same from a list as from a watch or a get.
-    """
-    header = {"kind": query.resource.kind, "apiVersion": query.resource.api_version}
-    needs_header = not (as_listed and is_kubernetes_model(type)) and _may_read(type, header)
-    if not (lenient or hides_content(query)):
-        if type is Any or type is dict:
-            return Any, lambda item: item if "kind" in item else header | item
-        if not needs_header:
-            return type, None
-
-    opening = msgspec.json.encode(header)[:-1] + b","
-    decode = Decoder(type, query).decode
-
-    def finish(item: sp.Raw) -> Any:
-        data = memoryview(item)
-        is_whole = not needs_header or bytes(data[:7]) in (b'{"kind"', b'{"apiVe')
-        try:
-            return decode(bytes(data) if is_whole else b"".join((opening, data[1:])))
-        except sp.ValidationError as error:
-            if not lenient:
-                raise
-            return error
-
-    return sp.Raw, finish
 
 
 def _may_read(type: Any, names: dict[str, str]) -> bool:

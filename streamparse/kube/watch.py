@@ -4,12 +4,13 @@ import threading
 from collections.abc import Generator
 from concurrent.futures import Future
 from contextlib import closing, suppress
-from typing import Any, Generic, Self, TypeVar
+from functools import cached_property
+from typing import Any, Generic, Self, TypeAlias, TypeVar
 
 import streamparse as sp
 from streamparse.kube.bridge import Alarm, Bridge, running_loop
-from streamparse.kube.changes import Changes, Place, Step, version_at
-from streamparse.kube.events import Event
+from streamparse.kube.changes import Changes, Place, version_at
+from streamparse.kube.events import Event, LineDecoder
 from streamparse.kube.health import Health
 from streamparse.kube.history import current_version
 from streamparse.kube.objects import OnError
@@ -19,6 +20,8 @@ from streamparse.kube.retry import retrying
 from streamparse.kube.stop import Stop
 
 T = TypeVar("T")
+_Step: TypeAlias = sp.Raw | Place
+"""An existing object, the version after all of those, or a line. The consumer decodes it."""
 
 
 class _Reader:
@@ -26,29 +29,28 @@ class _Reader:
 
     def __init__(self, query: Query, type: Any, ended: Stop, start: "Future[str]") -> None:
         self.stop = Stop()
-        self._health = Health()
-        self._pages = Pages(query, self.stop)
-        self._changes = Changes(query, type, self.stop, self._health)
+        self.pages = Pages(query, self.stop)
+        self.pages.survives_misfits = True
+        self._changes = Changes(query, self.stop, Health())
         self._type = type
         self._ended = ended
         self._start = start
 
     def bytes_read(self) -> int:
-        return self._pages.bytes_read + self._changes.bytes_read
+        return self.pages.bytes_read + self._changes.bytes_read
 
-    def steps(self) -> Generator[Step, None, None]:
+    def steps(self) -> Generator[_Step, None, None]:
         try:
             with self._ended.interrupting(self.stop.request):
                 version = self._start.result()
                 if is_fresh := not version:
                     # The server can send these itself, but in no order that a cut could resume in.
-                    with closing(self._pages.read(self._type, lenient=True)) as objects:
+                    with closing(self.pages.read(self._type)) as objects:
                         for obj in objects:
                             self.stop.check()
-                            fits = not isinstance(obj, sp.ValidationError)
-                            yield Event("ADDED", obj) if fits else obj, ""
-                    version = self._pages.resource_version
-                yield None, version
+                            yield obj
+                    version = self.pages.resource_version
+                yield version
                 yield from self._changes.follow(version, is_fresh=is_fresh)
         except Exception:
             if not (self.stop.requested or self._ended.requested):
@@ -79,7 +81,7 @@ class Watch(Generic[T]):
         self._start = _present(query, self._ended) if version is None else _known(version)
         self._reader = _Reader(query, type, self._ended, self._start)
         self._steps = self._reader.steps()
-        self._bridge: Bridge[Step] | None = None
+        self._bridge: Bridge[_Step] | None = None
         if duration is not None:
             _end_after(duration, self._ended)
 
@@ -96,12 +98,10 @@ class Watch(Generic[T]):
     def __next__(self) -> Event[T]:
         if self._bridge:
             raise RuntimeError("this watch is being read with `async for`")
-        while True:
-            event, place = next(self._steps)
-            if type(event) is Event:
-                self._place = place
+        for step in self._steps:
+            if event := self._take(step):
                 return event
-            self._pass_over(event, place)
+        raise StopIteration
 
     def __aiter__(self) -> Self:
         return self
@@ -111,12 +111,8 @@ class Watch(Generic[T]):
             bridge = self._bridge
             if bridge is None or bridge.was_cancelled:
                 bridge = self._bridge = self._open_bridge()
-            event, place = await bridge.take()
-            self._has_delivered = True
-            if type(event) is Event:
-                self._place = place
+            if event := self._take(await bridge.take()):
                 return event
-            self._pass_over(event, place)
         raise StopAsyncIteration
 
     def close(self) -> None:
@@ -151,18 +147,28 @@ class Watch(Generic[T]):
     async def __aexit__(self, *_: object) -> None:
         self.close()
 
-    def _pass_over(self, event: object, place: Place) -> None:
-        if isinstance(event, sp.ValidationError):
-            try:
-                if self._on_error is None:
-                    raise event
-                self._on_error(event)
-            except BaseException:
-                self.close()
-                raise
-        self._place = place
+    @cached_property
+    def _lines(self) -> LineDecoder:
+        return LineDecoder(self._type, self._query)
 
-    def _open_bridge(self) -> Bridge[Step]:
+    def _take(self, step: _Step) -> Event[T] | None:
+        event = None
+        try:
+            if isinstance(step, bytes):
+                event = self._lines.decode(step)
+            elif not isinstance(step, str):
+                self._has_delivered = True
+                event = Event("ADDED", self._reader.pages.finish(step))
+        except BaseException as error:
+            if not (self._on_error and isinstance(error, sp.ValidationError)):
+                self.close()  # To go on would be to pass over this event.
+                raise
+            self._on_error(error)
+        if not isinstance(step, sp.Raw):
+            self._place = step
+        return event
+
+    def _open_bridge(self) -> Bridge[_Step]:
         if self._bridge:  # A wait was cancelled, as by a timeout. Go on after what was delivered.
             if self._has_delivered and not self._place:
                 return self._bridge

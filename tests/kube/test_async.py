@@ -145,19 +145,14 @@ async def test_a_silent_server_blocks_no_loop_and_cancelling_stops_the_threads(s
 
 
 @in_loop
-async def test_a_slow_consumer_holds_the_reader_back_and_leaving_ends_it(script):
+async def test_a_slow_consumer_holds_the_reader_back_and_dropping_it_ends_it(script):
     sent = [line("ADDED", bulky(f"t{i}", i)) for i in range(2, 60)]
     script.answers = [script.hang_after(*sent)]
-    decoded = []
-
-    class Counted(msgspec.Struct):
-        def __post_init__(self):
-            decoded.append(1)
-
-    async for _ in script.cluster.watch("things", resource_version="1", type=Counted):
-        await asyncio.sleep(0.5)
-        break
-    assert len(decoded) <= 2 * (bridge.AHEAD_BYTES // len(sent[0]) + 1)
+    events = script.cluster.watch("things", resource_version="1")
+    await anext(events)
+    await asyncio.sleep(0.5)
+    assert events._reader.bytes_read() < 2 * (bridge.AHEAD_BYTES + len(sent[0]))
+    del events
     await until(lambda: not readers(), 2)
 
 

@@ -22,7 +22,7 @@ from streamparse.kube.client.connections import Connections
 from streamparse.kube.client.credentials import Credentials
 from streamparse.kube.client.forks import after_fork
 from streamparse.kube.errors import causes, refusal
-from streamparse.kube.status import Status as Status
+from streamparse.kube.status import Status
 from streamparse.kube.stop import Stop, Stopped
 
 _CONNECT_TIMEOUT = 10.0

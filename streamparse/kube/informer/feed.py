@@ -75,6 +75,7 @@ class Feed(Generic[T]):
                 if found := self._take():  # It came before the alarm was set.
                     break
                 await alarm.wait(self._seconds_to_resync())
+                self._turn.begin()
             return cast(T, found)
         finally:
             self._is_waiting, self._bell.alarm = False, None

@@ -5,7 +5,7 @@ from contextlib import closing
 
 from streamparse.kube.changes import Changes
 from streamparse.kube.errors import ApiError, Expired, NotServed, refusal
-from streamparse.kube.events import Event
+from streamparse.kube.events import LineDecoder
 from streamparse.kube.health import Health
 from streamparse.kube.history import has_changed
 from streamparse.kube.informer.cache import Cache
@@ -42,7 +42,7 @@ class Reflector:
         backoff = Backoff(self.stop)
         seemed_gone = False
         while not self.stop.requested:
-            changes = Changes(self._query, bytes, self.stop, self.health, self._recheck)
+            changes = Changes(self._query, self.stop, self.health, self._recheck)
             try:
                 self._list_and_watch(changes)
             except Exception as error:
@@ -72,10 +72,11 @@ class Reflector:
         self.is_gone = False
         self.health.succeed()
         self._cache.set_synced(True)
-        steps = changes.follow(pages.resource_version, is_fresh=True, had_outage=pages.had_outage)
-        with closing(steps):
-            for event, _ in steps:
-                if isinstance(event, Event):
+        decode = LineDecoder(bytes, self._query).decode
+        lines = changes.follow(pages.resource_version, is_fresh=True, had_outage=pages.had_outage)
+        with closing(lines):
+            for line in lines:
+                if event := decode(line):
                     self.events += 1
                     if event.type == "DELETED":
                         self._cache.remove(identify(event.object).key)
@@ -86,7 +87,7 @@ class Reflector:
         """Bring the cache up to date in place, so that there are never two copies of it."""
         unseen = set(self._cache.store.keys())
         pages = Pages(self._query, self.stop, version=version)
-        with holding(self._turns, self.stop), closing(pages.read(bytes)) as objects:
+        with holding(self._turns, self.stop), closing(pages.objects()) as objects:
             for data in objects:
                 self.stop.check()
                 unseen.discard(self._cache.put(data))
