@@ -5,6 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable
 from functools import partial
+from types import UnionType
 from typing import Any, Self, TypeVar, overload
 
 import streamparse as sp
@@ -289,7 +290,7 @@ class Cluster(Connecting):
         labels: Selector = ...,
         fields: Selector = ...,
         type: Any = ...,
-        keep: Any = ...,
+        keep: UnionType | None = ...,
         indexes: Indexes | None = ...,
         on_change: Handler | None = ...,
         resync: float | None = ...,
@@ -379,7 +380,7 @@ class Cluster(Connecting):
         labels: Selector = ...,
         fields: Selector = ...,
         type: Any = ...,
-        keep: Any = ...,
+        keep: UnionType | None = ...,
         indexes: Indexes | None = ...,
         on_change: Callable[[str, str, Any, Any], object] | None = ...,
         resync: float | None = ...,

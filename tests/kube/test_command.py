@@ -1,4 +1,4 @@
-"""The programs that stand on the library: the command line and the example."""
+"""The programs that stand on the library: the command line and the examples."""
 
 import json
 import os
@@ -10,10 +10,12 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
+import requests
 from click.testing import CliRunner
 
 from streamparse.cli import main
-from tests.kube.objects import encoded
+from tests.kube.objects import Account, encoded
+from tests.servers.apiserver import wait_until
 
 
 @pytest.fixture
@@ -25,8 +27,8 @@ def run(server):
 
 
 @contextmanager
-def running(server, *arguments):
-    environment = os.environ | {"KUBECONFIG": str(server.kubeconfig)}
+def running(kubeconfig, *arguments):
+    environment = os.environ | {"KUBECONFIG": str(kubeconfig)}
     command = [sys.executable, *arguments]
     with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
         try:
@@ -118,7 +120,9 @@ def test_a_failure_is_one_line(run, arguments, message):
 
 def test_watch_prints_each_event_at_once_until_interrupted(server, maps):
     old = maps.create("old")
-    with running(server, "-m", "streamparse", "kube", "watch", "cm", "-n", maps.namespace) as watch:
+    with running(
+        server.kubeconfig, "-m", "streamparse", "kube", "watch", "cm", "-n", maps.namespace
+    ) as watch:
         assert json.loads(watch.stdout.readline()) == {"type": "ADDED", "object": old}
         changed = maps.update("old", text="x")
         assert json.loads(watch.stdout.readline()) == {"type": "MODIFIED", "object": changed}
@@ -137,7 +141,7 @@ def test_the_example_fetches_only_the_secrets_that_changed(server, secrets):
     example = Path(__file__).parents[2] / "examples/changed_secrets.py"
     secrets.create("db", password=encoded("one"))
     secrets.create("tls", key=encoded("key"))
-    with running(server, example, secrets.namespace) as program:
+    with running(server.kubeconfig, example, secrets.namespace) as program:
 
         def said():
             return program.stdout.readline().strip().replace(f"{secrets.namespace}/", "")
@@ -147,3 +151,29 @@ def test_the_example_fetches_only_the_secrets_that_changed(server, secrets):
         secrets.update("db", password=encoded("two"), user=encoded("me"))
         secrets.delete("tls")
         assert [said(), said()] == ["db changed, and now holds: password, user", "tls was deleted"]
+
+
+def test_the_operator_retries_and_reports_its_health(server, proxy, maps, tmp_path):
+    example = Path(__file__).parents[2] / "examples/checksum_operator.py"
+    account = Account(server, maps.namespace)
+    login = {"user": {"token": account.token}, "server": f"https://{proxy.address}"}
+    kubeconfig = server.write_kubeconfig(tmp_path / "kubeconfig", **login)
+    maps.create("a", text="1")
+
+    def checksum():
+        return maps.current()[maps.key("a")]["metadata"].get("annotations")
+
+    with running(kubeconfig, example, maps.namespace, "0") as program, requests.Session() as http:
+        http.trust_env = False
+        url = f"http://127.0.0.1:{program.stdout.readline().split()[-1]}"
+        wait_until(lambda: 'reconciles_total{outcome="failure"}' in http.get(f"{url}/metrics").text)
+        rules = [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}]
+        roles = "/apis/rbac.authorization.k8s.io/v1/clusterroles"
+        server.patch(f"{roles}/{account.name}", {"rules": rules})
+        first = wait_until(checksum)
+        with proxy.outage():
+            wait_until(lambda: http.get(f"{url}/healthz").status_code == 503)
+            maps.update("a", text="2")
+        wait_until(lambda: checksum() != first)
+        assert http.get(f"{url}/healthz").text == "ok"
+        wait_until(lambda: "informer_events 3.0" in http.get(f"{url}/metrics").text)

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, TypeAlias
 
+import msgspec
+
 import streamparse as sp
 from streamparse._support.extras import needs_extra
 from streamparse.kube.errors import KeepError
@@ -48,6 +50,7 @@ class Cache:
         self._checksum = crc32
         self._keeper = keeper_for(keep, type, query)
         self._needs_object = keep is not None or type is not Any or bool(indexes)
+        self._needs_dict = self._needs_object and self._keeper.type is Any
         self.unpack: Callable[[Any], Any] = self._keeper.unpack
 
     def subscribe(self, wake: Callable[[], None]) -> Subscription:
@@ -69,6 +72,7 @@ class Cache:
         return change.key, old and self.unpack(old.stored), new and self.unpack(new.stored)
 
     def set_synced(self, synced: bool) -> None:
+        self._keeper.rest()
         with self.lock:
             if synced and not self.has_synced:
                 self.has_synced = True
@@ -87,7 +91,10 @@ class Cache:
 
     def put(self, data: bytes) -> str:
         """Take in one object's JSON, and return its key."""
-        identity, checksum = identify(data), self._checksum(data)
+        # In the first list every object is new. Where it is needed as a dict, one parse will do.
+        obj = sp.loads(data) if self._needs_dict and not self.has_synced else None
+        identity = msgspec.convert(obj["metadata"], Identity) if obj else identify(data)
+        checksum = self._checksum(data)
         key, version = identity.key, (identity.uid, identity.resource_version)
         old = self.store.entries.get(key)
         # After etcd is restored, or a CRD converts, the same version can have other content.
@@ -95,8 +102,10 @@ class Cache:
         if same_version and old and old.checksum == checksum and key not in self.store.misfits:
             return key
         self.busy_since = time.monotonic()
-        reduced = self._reduce(identity, data)
+        reduced = self._reduce(identity, data, obj)
         self.busy_since = None
+        if self.synced:
+            self._keeper.rest()
         if isinstance(reduced, str):
             self._hide(key, reduced)
             return key
@@ -128,13 +137,14 @@ class Cache:
             self.misfits_seen += 1
             self.store.hide(key, reason)
 
-    def _reduce(self, identity: Identity, data: bytes) -> tuple[Any, _Terms] | str:
+    def _reduce(self, identity: Identity, data: bytes, obj: Any) -> tuple[Any, _Terms] | str:
         """What to store and the values to index it by, or why not. This runs the user's code."""
         terms: _Terms = {(("namespace", ""), identity.namespace)}
         terms.update([(("label", name), value) for name, value in (identity.labels or {}).items()])
         try:
             try:
-                obj = self._keeper.decode(data) if self._needs_object else None
+                if obj is None and self._needs_object:
+                    obj = self._keeper.decode(data)
             except sp.ValidationError as error:  # Only this one is known not to quote a Secret.
                 return error.reason
             stored, kept = self._keeper.pack(obj, data)

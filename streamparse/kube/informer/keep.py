@@ -67,12 +67,16 @@ class Kept:
     def __init__(self, type: Any, function: Callable[[Any], Any] | None, query: Query) -> None:
         require_plain_function("keep", function)
         self.decode = Decoder(type, query).decode
+        self.type = type
         self._function = function
 
     def pack(self, obj: Any, data: bytes) -> tuple[Any, Any]:
         """What to store and what a reader gets, from what `decode` made of `data`."""
         kept = self._function(obj) if self._function else obj
         return kept, kept
+
+    def rest(self) -> None:
+        """Let go of what only a list needs."""
 
     def unpack(self, stored: Any) -> Any:
         return stored
@@ -92,15 +96,22 @@ class Whole:
             else:
                 from backports import zstd
         self.decode = Decoder(type, query).decode
-        self._type = type
+        self.type = type
         self._zstd = zstd
         self._dictionary: Any = None
+        self._compressor: Any = None
 
     def pack(self, obj: Any, data: bytes) -> tuple[bytes, Any]:
         if self._dictionary is None:
             sample = self._zstd.ZstdDict(data[:_LONGEST_DICTIONARY], is_raw=True)
             self._dictionary = sample.as_digested_dict
-        return self._zstd.compress(data, level=1, zstd_dict=self._dictionary), obj
+        if self._compressor is None:
+            self._compressor = self._zstd.ZstdCompressor(level=1, zstd_dict=self._dictionary)
+        return self._compressor.compress(data, self._compressor.FLUSH_FRAME), obj
+
+    def rest(self) -> None:
+        """A compressor is worth reusing through a list, but too large to keep for each kind."""
+        self._compressor = None
 
     def unpack(self, stored: bytes) -> Any:
-        return sp.loads(self._zstd.decompress(stored, zstd_dict=self._dictionary), self._type)
+        return sp.loads(self._zstd.decompress(stored, zstd_dict=self._dictionary), self.type)
