@@ -30,8 +30,8 @@ def bare_lines(batch: Sequence[Any]) -> Iterator[bytes]:
     if isinstance(batch, JSONLines):
         yield from json_lines(batch)
         return
-    for is_text, rows in groupby(batch, lambda row: isinstance(row, str)):
-        if is_text:
+    for kind, rows in groupby(batch, type):
+        if issubclass(kind, str):
             yield ("\n".join(rows) + "\n").encode("utf-8", "backslashreplace")
         else:
             yield from json_lines(list(rows))
