@@ -41,6 +41,7 @@ class Cache:
         self._read = text.read
         self._changes = Changes()
         self._decode = codec_for(Any, parse_float).decode
+        self._makes_other_types = parse_float is not None
         # For values that were just decoded, whose types are known unless `parse_float` makes some.
         self._snapshot = partial(tracking.freeze, other_types=None if parse_float else set())
         self._capacity = Capacity(sizes)
@@ -63,7 +64,7 @@ class Cache:
             self._make_room(run, _WHOLE, run.size)
             members, snapshots = self._read_run(run)
             if run.singles:
-                snapshots = snapshots or self._snapshot(_values(members))
+                snapshots = tracking.take_apart(snapshots)
                 for index, (holder, snapshot) in run.singles.items():
                     snapshots[index] = snapshot
                     _put(members, holder)
@@ -105,11 +106,6 @@ class Cache:
         self._add(run, index, size + _SINGLE_OVERHEAD)
         return holder
 
-    def before_replacing(self, run: Run) -> None:
-        """A run of only scalars has needed no snapshots so far."""
-        if run.members is not None and run.size and run.snapshots is None:
-            run.snapshots = self._snapshot(_values(run.members))
-
     def check_open(self) -> None:
         if self.is_closed:
             raise ValueError("this document was closed: load it again")
@@ -119,17 +115,17 @@ class Cache:
         self._text.close()
         self._changes.close()
         for run, _, _ in (*self._queue, *self._held):
-            run.members, run.snapshots, run.singles = None, None, {}
+            run.members, run.snapshots, run.singles = None, b"", {}
         self._queue.clear()
         self._held.clear()
 
-    def _read_run(self, run: Run) -> tuple[Any, list[Frozen] | None]:
+    def _read_run(self, run: Run) -> tuple[Any, list[Frozen] | bytes]:
         if run.changed:
             return self._read_changed(run)
-        text = self.text_of(run)
-        members = self._decode(text)
-        has_containers = text.find(b"{", 1) > 0 or text.find(b"[", 1) > 0
-        return members, self._snapshot(_values(members)) if has_containers else None
+        members = self._decode(self.text_of(run))
+        values = _values(members)
+        together = None if self._makes_other_types else tracking.freeze_together(values)
+        return members, together or self._snapshot(values)
 
     def _read_changed(self, run: Run) -> tuple[Any, list[Frozen]]:
         assert run.changed
@@ -207,23 +203,25 @@ class Cache:
     def _release_run(self, run: Run) -> list[_Entry]:
         if _references_to_members(run) > _UNUSED:  # A loop is going through it.
             return [(run, _WHOLE, run.size)]
-        if run.snapshots is None:
-            run.members = None
-            return []
         survey = tracking.survey([run.members])
         values = _values(run.members)
-        kept, changed = _sort_out(values, run.snapshots, survey)
+        is_usual = type(run.snapshots) is bytes and not survey.held and not survey.other_types
+        if is_usual and tracking.freeze_together(values) == run.snapshots:
+            run.members, run.snapshots = None, b""
+            return []
+        snapshots = tracking.take_apart(run.snapshots)
+        kept, changed = _sort_out(values, snapshots, survey)
         if len(kept) > run.count // 2:
             return [(run, _WHOLE, run.size)]
         names = list(run.members) if run.is_object and (kept or changed) else []
         if changed:
-            self._write(run, names, [changed.get(*each) for each in enumerate(run.snapshots)])
+            self._write(run, names, [changed.get(*each) for each in enumerate(snapshots)])
         # A program that keeps one row in a hundred must not keep the other ninety-nine.
         singles = {
-            index: ({names[index] if run.is_object else index: values[index]}, run.snapshots[index])
+            index: ({names[index] if run.is_object else index: values[index]}, snapshots[index])
             for index in kept
         }
-        run.members, run.snapshots, run.singles = None, None, singles
+        run.members, run.snapshots, run.singles = None, b"", singles
         return [(run, index, run.size // run.count + _SINGLE_OVERHEAD) for index in kept]
 
 
@@ -240,14 +238,18 @@ class Capacity:
         self.size = sizes.cache
         self._largest = sizes.largest_cache
         self._decoded = 0
+        self._wasted = 0  # by how much the text that was decoded again outweighs the new
         self._recent: dict[object, tuple[int, int]] = {}  # `_decoded` at the last miss; misses
 
     def note_miss(self, key: object, size: int) -> None:
         before, misses = self._recent.pop(key, (self._decoded, 0))
         round_size = self._decoded - before
-        if misses >= self._ROUNDS_BEFORE_GROWING:
+        self._wasted = max(self._wasted + (size if misses else -size), 0)
+        # Lookups at random repeat now and then too, but mostly bring in something new.
+        if misses >= self._ROUNDS_BEFORE_GROWING and self._wasted > round_size:
             self.size = min(max(self.size, round_size) * 5 // 4, self._largest)
             self._recent.clear()
+            self._wasted = 0
         self._recent[key] = self._decoded, misses + 1
         self._decoded += size
         while self._recent:

@@ -38,7 +38,7 @@ class Run:
         self.starts: array[int] | None = None  # see `find_starts`
         self.changed: Place | None = None  # Once this is set, the text is out of date.
         self.members: Any = None  # a dict or a list
-        self.snapshots: list[Frozen] | None = None  # None while no member can have changed
+        self.snapshots: list[Frozen] | bytes = b""  # of `members`, each alone or all together
         # By index in the run: `{name or index: value}`, and the value's snapshot.
         self.singles: dict[int, tuple[dict[Any, Any], Frozen]] = {}
 

@@ -8,7 +8,7 @@ class Sizes(NamedTuple):
     large: int = 1 << 20  # Only a larger container can be a view.
     plain_budget: int = 1 << 20  # for the small members of all the large containers that are plain
     run: int = 32 << 10
-    cache: int = 256 << 10  # Decoded, it is about six times as large.
+    cache: int = 64 << 10  # besides the latest run. More would not fit the processor's cache.
     largest_cache: int = 16 << 20
 
 

@@ -19,6 +19,8 @@ _CONTAINERS = _JSON_CONTAINERS | {tuple, set, frozenset}
 # MessagePack is three times as fast as pickle or marshal, but is exact only for JSON's own types.
 _pack = msgspec.msgpack.Encoder().encode
 _unpack = msgspec.msgpack.Decoder().decode
+_unpack_members = msgspec.msgpack.Decoder(list[msgspec.Raw]).decode
+_UNPACKABLE = (OverflowError, RecursionError, UnicodeEncodeError)  # huge, deep, a lone surrogate
 _PICKLE_START = b"\x80\x05"  # In MessagePack, the first of these is a whole value.
 
 
@@ -61,7 +63,11 @@ def survey(holders: list[Any]) -> Survey:
 def _inside(parents: list[Any], other_types: set[type]) -> list[Any]:
     """The containers in `parents`. Adds to `other_types` what it meets there."""
     scalars = _SCALARS
-    found = [each for each in get_referents(*parents) if type(each) not in scalars]
+    found = [
+        each
+        for each in get_referents(*parents)
+        if type(each) is not str and type(each) not in scalars  # The first test is only faster.
+    ]
     if others := set(map(type, found)) - _JSON_CONTAINERS:
         other_types |= others
         return [each for each in found if type(each) in _CONTAINERS]
@@ -87,7 +93,7 @@ def freeze(values: list[Any], other_types: set[type] | None = None) -> list[Froz
     try:
         if not other_types:
             return list(map(_pack, values))
-    except (OverflowError, RecursionError, UnicodeEncodeError):  # a huge integer; a lone surrogate
+    except _UNPACKABLE:
         pass
     if all(map(_can_be_copied, other_types)):
         import pickle
@@ -97,6 +103,19 @@ def freeze(values: list[Any], other_types: set[type] | None = None) -> list[Froz
         except Exception:  # It is nested too deeply, or its class cannot be pickled.
             pass
     return [None] if len(values) == 1 else [freeze([value])[0] for value in values]
+
+
+def freeze_together(values: list[Any]) -> bytes | None:
+    """`freeze` in one call, for values of only JSON's own types. None if that cannot be done."""
+    try:
+        return _pack(values)
+    except _UNPACKABLE:
+        return None
+
+
+def take_apart(frozen: bytes | list[Frozen]) -> list[Frozen]:
+    """What `freeze` would have given in place of `freeze_together`."""
+    return list(map(bytes, _unpack_members(frozen))) if isinstance(frozen, bytes) else frozen
 
 
 def thaw(frozen: Frozen) -> Any:

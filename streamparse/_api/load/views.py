@@ -81,16 +81,16 @@ class _View:
         """The members in small real dicts or lists, which are only to be read. `dump` uses it."""
         return self._each_run(self._cache.peek)
 
-    def _holder(self, members: Members, position: int) -> tuple[Any, Run, int]:
-        """A container that has the member; its run; and its index there. `LOCK` must be held."""
+    def _holder(self, members: Members, position: int) -> tuple[Any, int]:
+        """A container that has the member, and its index in its run. `LOCK` must be held."""
         run, index = members.locate(position)
         step = position - self._latest
         if step:
             self._steps = self._steps + 1 if step in (1, -1) else 0
             self._latest = position
         if self._steps > _STEPS_BEFORE_WHOLE_RUNS:
-            return self._cache.whole(run), run, index
-        return self._cache.single(run, index), run, index
+            return self._cache.whole(run), index
+        return self._cache.single(run, index), index
 
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         plain = self._plain.__name__
@@ -115,7 +115,7 @@ class ArrayView(_View, Sequence[Any]):
         if type(index) is slice:
             return self._slice(range(*index.indices(len(self))))
         with LOCK:
-            holder, _, at = self._holder(self._members, self._position(index))
+            holder, at = self._holder(self._members, self._position(index))
             return holder[at]
 
     def _slice(self, positions: range) -> list[Any]:
@@ -132,8 +132,7 @@ class ArrayView(_View, Sequence[Any]):
         if type(index) is slice:
             self._refuse()
         with LOCK:
-            holder, run, at = self._holder(self._members, self._position(index))
-            self._cache.before_replacing(run)
+            holder, at = self._holder(self._members, self._position(index))
             holder[at] = value
 
     def _position(self, index: Any) -> int:
@@ -240,23 +239,24 @@ class ObjectView(_View, Mapping[str, Any]):
     def __bool__(self) -> bool:
         return bool(self._runs)
 
-    def _find(self, name: object) -> tuple[Any, Run] | None:
+    def _find(self, name: object) -> dict[Any, Any] | None:
+        """A dict that has this member, if there is one. `LOCK` must be held."""
         index = self._index or self._indexed()
         for position in index.candidates(name):
-            holder, run, _ = self._holder(index.members, position)
+            holder: dict[Any, Any] = self._holder(index.members, position)[0]
             if name in holder:
-                return holder, run
+                return holder
         return None
 
     def get(self, name: Any, default: Any = None, /) -> Any:
         with LOCK:
             found = self._find(name)
-            return found[0][name] if found else default
+            return found[name] if found else default
 
     def __getitem__(self, name: Any) -> Any:
         with LOCK:
             if found := self._find(name):
-                return found[0][name]
+                return found[name]
         raise KeyError(name)
 
     def __contains__(self, name: object) -> bool:
@@ -265,8 +265,7 @@ class ObjectView(_View, Mapping[str, Any]):
 
     def __setitem__(self, name: Any, value: Any) -> None:
         with LOCK:
-            holder, run = self._find(name) or self._refuse()
-            self._cache.before_replacing(run)
+            holder = self._find(name) or self._refuse()
             holder[name] = value
 
     def setdefault(self, name: Any, default: Any = None, /) -> Any:

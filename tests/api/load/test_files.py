@@ -16,7 +16,8 @@ import psutil
 import pytest
 
 import streamparse as sp
-from streamparse._api.load.cache import Cache
+from streamparse._api.load.cache import Cache, Capacity
+from streamparse._api.load.sizes import SIZES
 from streamparse._support.spool import ScratchFile
 from tests.api.load.support import TINY, is_view, load_tiny, plain, shop
 from tests.reader.support import peak_heap
@@ -110,6 +111,13 @@ def test_the_cache_grows_for_what_is_used_in_turn_if_that_fits(monkeypatch, larg
     monkeypatch.setattr(Cache, "_add", lambda *args: reads.append(1) or read(*args))
     assert sum(view[n % 3 * 3]["table"][n] for n in range(60)) == sum(range(60))
     assert len(reads) < 20 if largest > 100_000 else len(reads) == 60
+
+
+def test_lookups_at_random_do_not_grow_the_cache():
+    capacity, draw = Capacity(SIZES), random.Random(1).randrange
+    for _ in range(20_000):
+        capacity.note_miss(draw(10_000), 10_000)
+    assert capacity.size == SIZES.cache
 
 
 def test_where_counts_cannot_be_trusted_everything_stays(monkeypatch):
