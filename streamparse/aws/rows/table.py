@@ -48,7 +48,7 @@ def prices(
     default) is downloaded for `region`. All rows have the same columns, or just `columns`.
     `price` is a `Decimal`; the rest are strings, empty where the offer has no value.
 
-    The products that match are held, at about 300 bytes each, and the rows are not. With an
+    The products that match are held, at about 450 bytes each, and the rows are not. With an
     `executor`, each region's rows are held, compressed, until their turn. With several regions and
     no `columns`, rows wait in a temporary file until every column is known. Options and errors are
     those of `instance_types`, except that rows are never cached.
