@@ -21,6 +21,7 @@ class Codec:
 
     is_plain = True
     is_raw = False
+    makes_models = False  # each of which is several objects for the garbage collector to count
     type_in_runs: Any = Any
     finish_all: Callable[[list[Any]], list[Any]] | None = None
 

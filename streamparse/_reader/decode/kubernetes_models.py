@@ -51,6 +51,7 @@ class _Recipe(NamedTuple):
 
 class KubernetesCodec(Codec):
     is_plain = False
+    makes_models = True
 
     def __init__(self, cls: type, parse_float: ParseFloat) -> None:
         struct, build = _model_recipe(cls)

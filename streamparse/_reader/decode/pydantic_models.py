@@ -17,6 +17,7 @@ class PydanticCodec(Codec):
     """Gives pydantic the JSON itself, so that its rules for JSON hold, as in strict mode."""
 
     is_plain = False
+    makes_models = True
     type_in_runs = Raw
 
     def __init__(self, wanted: Any, parse_float: ParseFloat) -> None:
