@@ -28,6 +28,7 @@ class Reader:
 
     done = False
     closed = False
+    _is_over = False  # as it is done, or has failed
     _small_size = 0  # of a whole document that was read without a walk
     _found: list[Any] | None = None  # in that document
     _window: "Window | None" = None
@@ -45,7 +46,7 @@ class Reader:
     def add(self, chunk: bytes) -> bool:
         """Add a chunk. False if it cannot have completed anything."""
         if self._window:
-            return self.done or bool(self._fault) or self._window.add(chunk)
+            return self._is_over or self._window.add(chunk)
         plan, settings = self._plan, self.settings
         most = min((settings.sizes or sizes.SIZES).small, settings.max_item_size)
         if not self._small_size and len(chunk) <= most:
@@ -97,10 +98,10 @@ class Reader:
         try:
             return next(self._steps)
         except StopIteration:
-            self.done = True
+            self.done = self._is_over = True
             return None
         except BaseException as fault:
-            self._fault = fault
+            self._fault, self._is_over = fault, True
             if self._window:
                 self._window.abandon()
             raise

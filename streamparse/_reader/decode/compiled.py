@@ -45,7 +45,7 @@ class Compiled:
         self.makes_containers = made.builds_records or plan.shape is not Shape.VALUES
         self.builds_everything = made.type is Any
         self._kind = kind
-        self._decode = fields.run_decoder(kind, made.type, plan.parse_float)
+        self._decode = fields.run_decoder(kind, made.type, made.float_hook)
         self._deliver = made.code.function(ARGUMENTS, gathering=False)
         self._gather = made.code.function(ARGUMENTS, gathering=True) if made.later else None
         # Only the user's code may raise just anything. A fault of ours must not hide as slowness.

@@ -31,7 +31,7 @@ from streamparse._reader.scan.grammar import OPEN_OBJECT
 Keys: TypeAlias = tuple[str, ...]
 """Expressions for the keys that lead from `path` to a value."""
 
-ARGUMENTS = "keys, values, data, path, matcher, found, later"
+ARGUMENTS = "keys, values, data, path, matcher, found, later, texts=None"
 
 # Past any of these a value is matched by itself. Each choice doubles the cases in a loop.
 MAX_CHOICES = 3
@@ -53,7 +53,7 @@ class Compiler:
         self.code.constants |= {"NOTHING": NOTHING, "Match": Match}
         self.later: list[Goal | None] = []  # the goal of each list; None for those to be located
         self.has_objects = False  # on the way to a match, which lose their repeated names
-        self.has_by_itself = False
+        self.float_hook = state.plan.parse_float
         self.builds_records = False
         self._plan, self._kind, self._counts = state.plan, kind, counts
         if kind is None:
@@ -155,21 +155,21 @@ class Compiler:
             filters = [test for test, _ in choices if isinstance(test, Filter)]
             operands = {operand: code.variable() for test in filters for operand in test.operands}
             wanted = self._operands(operands, tested, 0)
-            # Filters see floats, whatever `parse_float` is.
-            if is_run:
-                columns[tested] = (
-                    f"{code.constant(fields.run_decoder(self._kind, wanted))}(data, 0)[1]"
-                )
-            else:
-                columns[tested] = (
-                    f"map({code.constant(msgspec.json.Decoder(wanted).decode)}, {values})"
-                )
             indexes = f"range({UNKNOWN_LENGTH})" if is_run else all_keys
             cases = [
                 (self._condition(test, key, indexes, operands), more) for test, more in choices
             ]
+            if is_run and filters:
+                # The run is split into its members' texts only if one of them is chosen.
+                index, skim = code.variable(), code.constant(fields.run_decoder(self._kind, Raw))
+                columns |= {tested: values, index: indexes}
+                member = f"(texts := texts or {skim}(data, 0)[1])[{index}]"
+                self.float_hook = None  # Filters see floats, whatever `parse_float` is.
+            else:
+                decode = code.constant(msgspec.json.Decoder(wanted).decode)
+                columns[tested], wanted = f"map({decode}, {values})", Raw
             self._choose(usual, cases, member, (*keys, key))
-        return Raw
+        return wanted
 
     def _condition(self, test: Any, key: str, indexes: str, operands: dict[Operand, str]) -> str:
         if isinstance(test, Filter):
@@ -191,12 +191,13 @@ class Compiler:
             if rest or state.cursors:
                 with code.block("else:"):
                     self._choose(state, rest, text, keys)
-        elif self._plan.repeats and not state.sole_goal:
+            return
+        member, decode = code.variable(), code.constant()
+        if self._plan.repeats and not state.sole_goal:
             self._by_itself(state, text, keys)
         elif state.sole_goal and state.sole_goal.codec.type_in_runs is Raw:
             self._selected(state.sole_goal, text, keys)
         else:
-            member, decode = code.variable(), code.constant()
             code.write(f"{member} = {decode}({text})")
             wanted = self._value(state, member, keys)
             decoder = msgspec.json.Decoder(wanted, float_hook=self._plan.parse_float)
@@ -246,7 +247,6 @@ class Compiler:
 
     def _by_itself(self, state: State, value: str, keys: Keys) -> Any:
         """Where paths overlap or descend, the matcher takes the value: decoded, or as bytes."""
-        self.has_by_itself = True
         arguments = f"{self.code.constant(state)}, {_path(keys)}"
         if state.is_plain and not self._plan.repeats:
             self.code.write(f"matcher.match_decoded({arguments}, {value})", gathering="pass")

@@ -84,19 +84,20 @@ def measure(data: bytes, start: int, limit: int, *, may_end_input: bool = False)
     A number at the very end of `data` may have more digits to come, unless it `may_end_input`.
     """
     reach = start + limit + 2 * LONGEST_TOKEN
-    stop = min(reach, len(data))
+    stop = reach if reach < len(data) else len(data)
+    size: int | NoSize
     if data[start] in b'[{"':
         size = _measure_delimited(data, start, stop)
+        if type(size) is int and size <= limit:
+            return size if end_of_utf8(data, start, start + size) == start + size else MALFORMED
     elif token := NUMBER_OR_WORD.match(data, start, stop):
         may_go_on = token.end() == stop and data[stop - 1 : stop].isdigit()
         size = INCOMPLETE if may_go_on and not may_end_input else token.end() - start
     else:
         size = INCOMPLETE if is_unfinished_scalar(data, start, stop) else MALFORMED
-    if isinstance(size, NoSize):
-        return OVERSIZE if size is INCOMPLETE and reach <= len(data) else size
-    if size > limit:
-        return OVERSIZE
-    return size if end_of_utf8(data, start, start + size) == start + size else MALFORMED
+    if isinstance(size, int):
+        return size if size <= limit else OVERSIZE
+    return OVERSIZE if size is INCOMPLETE and reach <= len(data) else size
 
 
 def _measure_delimited(data: bytes, start: int, stop: int) -> int | NoSize:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Generator
 from functools import cache
 from typing import TypeAlias, TypeVar
 
+from msgspec import Struct
+
 from streamparse._reader.scan import grammar
 from streamparse._reader.scan.encoding import Utf8Stream, end_of_utf8
 from streamparse._reader.scan.grammar import (
@@ -42,6 +44,20 @@ def _keep_heap() -> None:
     bytes(4 * _LARGEST_CHUNK)
 
 
+class _Sleep(Struct):
+    """While a small value is awaited, chunks that cannot end it need not wake the walk.
+
+    No string holds a line break, so a bracket before one is surely a bracket. The value goes on
+    while there are more of those than there are closing brackets, in strings or not.
+    """
+
+    opened: bytes
+    closer: int
+    depth: int
+    most: int  # bytes, after which the value is measured anyway
+    missed: bytes = b""
+
+
 class Window:
     """Owns the bytes, and the position of the walk in them.
 
@@ -63,18 +79,20 @@ class Window:
         self._has_ended = False  # and `_data` has the last of them
         self._unfinished_until = 0  # a scan has shown that the awaited value goes on to this offset
         self._finder: EndFinder | None = None  # that scan, which goes on after each measuring
-        # While a small value is awaited, chunks that lack its closing byte need not wake the walk.
-        self._wake_byte, self._wake_in, self._slept_through = 0, 0, b""
+        self._sleep: _Sleep | None = None
         # Up to Python 3.11 the recursion limit is all that keeps a decoder on its stack.
         self._depth_guard = Nesting() if sys.getrecursionlimit() > MAX_DEPTH else None
 
     def add(self, chunk: bytes) -> bool:
         """Queue a chunk. False if it cannot end the wait."""
-        if self._wake_in:
-            self._slept_through += chunk
-            if self._wake_byte not in chunk and len(self._slept_through) < self._wake_in:
+        if sleep := self._sleep:
+            missed = sleep.missed = sleep.missed + chunk
+            if len(missed) < sleep.most and (
+                sleep.closer not in chunk
+                or sleep.depth + missed.count(sleep.opened) > missed.count(sleep.closer)
+            ):
                 return False
-            chunk, self._slept_through, self._wake_in = self._slept_through, b"", 0
+            chunk, self._sleep = missed, None
         if len(chunk) > _LARGEST_CHUNK // 4:
             _keep_heap()
         if len(chunk) <= _LARGEST_CHUNK:
@@ -85,8 +103,9 @@ class Window:
         return True
 
     def close(self) -> None:
-        self._wake_in = 0
-        self.add(self._slept_through)
+        if sleep := self._sleep:
+            self._sleep = None
+            self.add(sleep.missed)
         self._is_closed = True
 
     def stop_reading_ahead(self) -> None:
@@ -231,19 +250,12 @@ class Window:
             # Measuring it again at twice the size costs less than a scan.
             yield from self.gather(ahead + min(2 * held, most))
         elif held <= sizes.remeasure:
-            is_alert = is_prompt or self.text.is_transcoded
-            closer = None if is_alert else CLOSERS.get(self._data[ahead])
-            # No string holds a line break, so a bracket before one is surely a bracket.
-            opened = self._data[ahead : ahead + 1] + b"\n"
-            while True:
-                if closer and not self._queue:
-                    self._wake_byte, self._wake_in = closer, min(sizes.remeasure, most) - held
-                data = self._data = self._data + (chunk := (yield from self._take()))
-                held += len(chunk)
-                if not (closer and chunk) or held >= min(sizes.remeasure, most):
-                    return
-                if data.count(opened, ahead) <= data.count(closer, ahead):
-                    return
+            data, closer = self._data, CLOSERS.get(self._data[ahead])
+            if closer and not (is_prompt or self.text.is_transcoded or self._queue):
+                opened = data[ahead : ahead + 1] + b"\n"
+                depth = data.count(opened, ahead) - data.count(closer, ahead)
+                self._sleep = _Sleep(opened, closer, depth, min(sizes.remeasure, most) - held)
+            self._data += yield from self._take()
         else:
             finder = self._finder
             if not finder or (finder.offset, finder.size) != (self._base + ahead, held):

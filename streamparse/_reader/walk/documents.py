@@ -52,19 +52,24 @@ class DocumentsWalker(Walker):
 
     def _lines(self, frame: Frame, run: Run) -> Steps:
         """Read a run that has bad lines or separators in it, as the shorter runs between them."""
-        window, data, done = self._window, run.data, 0
+        data, done, has_separators = run.data, 0, RECORD_SEPARATOR in run.data
         for start, end in bad_lines.split(data):
-            good = data[done:start].replace(RECORD_SEPARATOR, b" ")
+            good = data[done:start]
+            good = good.replace(RECORD_SEPARATOR, b" ") if has_separators else good
             if good and not good.isspace():
-                part = Run(good, window.offset, (), frame.count)
+                part = Run(good, run.offset + done, (), frame.count)
                 if not isinstance(result := frame.reader.read(part), Read):
                     return
-                yield from self._deliver(self._take_run(frame, part, result))
+                self._take_run(frame, part, result)
+                if result.matcher.faults:
+                    yield from self._deliver(result.matcher)
+                elif result.matcher.found:
+                    yield result.matcher.found
             else:
-                window.advance(len(good))
+                self._window.advance(len(good))
             if start == end or not self._settings.on_error:
                 return
-            self._report(frame, end - start)
+            self._report(frame, data[start:end], run.offset + start)
             done = end
 
     def _document(self, frame: Frame) -> Steps:
@@ -83,18 +88,22 @@ class DocumentsWalker(Walker):
                 window, self._settings.max_item_size, frame.count
             )
             if verdict.is_bad:
-                return self._report(frame, verdict.end, is_urgent=verdict.is_too_deep)
+                line, is_last = bytes(window.view(verdict.end)), verdict.end == window.held
+                return self._report(frame, line, window.offset, is_last, verdict.is_too_deep)
         matcher = yield from self._value(frame, frame.state.any_element, (frame.count,), 0)
         yield from self._deliver(matcher)
         return (yield from self._containers(stop_early=False, depth=1))
 
-    def _report(self, frame: Frame, size: int, *, is_urgent: bool = False) -> None:
+    def _report(
+        self, frame: Frame, line: bytes, offset: int, is_last: bool = False, is_deep: bool = False
+    ) -> None:
         """Pass over the bad line at the position. What is wrong with it is found only if asked."""
         window, on_error = self._window, self._settings.on_error
         assert on_error
-        line, is_last = bytes(window.view(size)).removesuffix(b"\r"), size == window.held
-        diagnose = partial(_diagnose, line, window.offset, frame.count, is_last)
-        if is_urgent or is_last or window.text.is_transcoded:
+        size, line = len(line), line.removesuffix(b"\r")
+        diagnose = partial(_diagnose, line, offset, frame.count, is_last)
+        # What may be another kind of error, or needs the window to be placed, cannot wait.
+        if is_last or is_deep or window.text.is_transcoded:
             fault = diagnose()
             fault.offset = window.source_offset(fault.offset)
         else:

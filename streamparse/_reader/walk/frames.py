@@ -105,10 +105,7 @@ class Frame:
         self.count += result.count
         if run.offset >= self._next_sizing:
             self._run_size = self.reader.best_size(run, result)
-            # A short run says little about the next, so that one is looked at too.
-            self._next_sizing = run.offset + _RUNS_BETWEEN_SIZINGS * (
-                result.size - SHORTEST_RUN // 2
-            )
+            self._next_sizing = run.offset + _RUNS_BETWEEN_SIZINGS * result.size
         if self.kind == DOCUMENTS:
             return result.size
         # The run's closing bracket stands in place of a comma, unless the container ended early.
