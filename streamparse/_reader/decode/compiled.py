@@ -44,6 +44,7 @@ class Compiled:
         made = self._made = compiler or Compiler(state, kind)
         self.makes_containers = made.builds_records or plan.shape is not Shape.VALUES
         self.builds_everything = made.type is Any
+        self.makes_models = any(goal and goal.codec.makes_models for goal in made.later)
         self._kind = kind
         self._decode = fields.run_decoder(kind, made.type, made.float_hook)
         self._deliver = made.code.function(ARGUMENTS, gathering=False)

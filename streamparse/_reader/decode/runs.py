@@ -62,9 +62,11 @@ class RunReader:
         """How long a run of members like these is best."""
         compiled = self._compiled
         is_decoded = self._as_members and self._as_members.query.is_decoded
-        if is_decoded or (compiled and compiled.builds_everything):
+        if is_decoded or (compiled and (compiled.builds_everything or compiled.makes_models)):
             sample = run.data[:SHORTEST_RUN]
             containers = 1 + sample.count(b"{") + sample.count(b"[")
+            if compiled and compiled.makes_models:  # A model is also its dict and a set.
+                containers += sample.count(b"{")
             size = min(_CONTAINERS_IN_RUN * len(sample) // containers, _LONGEST_RUN // 4)
         elif compiled and compiled.makes_containers:
             found = read.matcher.found
