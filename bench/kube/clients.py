@@ -98,16 +98,13 @@ def in_pages(list_function: Any, limit: int) -> Iterator[Any]:
 
 
 def official_informer(list_function: Any) -> Any:
-    """The official informer's cache once it is full. Its watch ends with the next second."""
+    """The official informer's cache once it is full."""
     import time
 
     from kubernetes.informer import SharedInformer
 
-    def briefly(**options: Any) -> Any:
-        """:return: V1PodList"""
-        return list_function(**options | ({"timeout_seconds": 1} if "watch" in options else {}))
-
-    informer = SharedInformer(briefly)
+    # It cannot be stopped while its watch is quiet, and this makes each watch last a second.
+    informer = SharedInformer(list_function, resync_period=1)
     informer.start()
     while not informer.cache.list_keys():  # It fills its cache in one step.
         time.sleep(0.05)

@@ -48,7 +48,7 @@ def test_a_crd_installed_later_is_found(cluster, server):
     assert list(cluster.list("comers")) == []
 
 
-@pytest.mark.parametrize("code", [403, 500, 502, 503])
+@pytest.mark.parametrize("code", [403, 404, 500, 502, 503])
 def test_an_old_server_with_an_extension_that_is_down(script, code):
     script.http.routes |= {
         "/apis": b'{"groups":[{"versions":[{"groupVersion":"down/v1"},{"groupVersion":"up/v1"}]}]}',

@@ -69,7 +69,8 @@ def test_discovery_in_the_old_form_and_a_group_that_is_down(server):
     for path, body in scripted.discovery(things="Thing").items():
         assert has_shape(server.get(path), json.loads(body))
     with server.group_down("down.example.org"):
-        assert refused(server, "/apis/down.example.org/v1").status_code == 503
+        # 1.25 can answer 404.
+        assert refused(server, "/apis/down.example.org/v1").status_code in (404, 503)
 
 
 def test_bookmarks_throttling_and_an_error_in_a_watch(tmp_path):
