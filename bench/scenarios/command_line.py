@@ -32,7 +32,7 @@ def enter_select(scenario, arguments, baseline_target=None):
     def ours(job):
         return program(*STREAMPARSE, "select", *arguments(job))
 
-    if BASELINE:
+    if BASELINE and baseline_target:
 
         @scenario.contender("baseline", target=baseline_target)
         def baseline(job):
