@@ -57,7 +57,6 @@ class Scenario:
         clock: Literal["cpu", "wall"] = "cpu",
         memory: Literal["all", "first", "rss", "none"] = "all",
         needs: Sequence[str] = (),
-        by_default: bool = True,
         check: Callable[[Any], None] | None = None,
     ) -> None:
         self.name = name

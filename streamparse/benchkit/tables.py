@@ -139,16 +139,18 @@ def incident_table(results: Sequence[Result]) -> Table | None:
         assert result.incident
         memories, before = result.memories(), result.incident.before
         streaming = next(iter(memories.values()))
+        growth = next(iter(result.entries.values())).growth
         ours, theirs = streaming.peak_rss, memories[before].peak_rss
         rows.append(
             {
                 "incident": result.incident.title,
-                "input": result.size_text(result.size),
-                "killed at": memory_text(result.incident.limit) if result.incident.limit else "",
-                "loading everything": memory_text(theirs),
                 "streaming": memory_text(ours),
+                "loading all": memory_text(theirs),
+                "killed at": memory_text(result.incident.limit) if result.incident.limit else "",
                 "RSS ratio": ratio_text(theirs / ours),
                 "target": _verdict(theirs / ours, result.rss_targets.get(before)),
+                "growth": f"{growth.exponent:z.2f}" if growth else "",
+                "input": result.size_text(result.size),
                 "temp files": memory_text(streaming.peak_temp) if streaming.peak_temp else "",
                 f"{_CLOCKS[result.clock]} ratio": ratio_text(result.time_ratios()[before]),
             }

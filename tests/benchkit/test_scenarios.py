@@ -131,7 +131,7 @@ def test_the_plain_command_runs_the_incidents_alone_at_their_size(project):
     (project / "bench/scenarios/gated.py").write_text(GATED)
     output = run_pytest(project, "--benchmark-only", "--bench-report=report").stdout
     assert "1 passed in" in output
-    assert re.search(r"Big <file> +62.9 MB +40.0 MiB .* 2x met", output)
+    assert re.search(r"Big <file> .* 40.0 MiB .* 2x met +62.9 MB", output)
     assert "absent is left out, as it needs no_such_peer." in output
 
     page = (project / "report/index.html").read_text()
@@ -151,3 +151,10 @@ def test_a_limit_and_a_target_hold_only_at_their_size(project):
     small = run_pytest(project, "--benchmark-only", "--bench-passes=rss", "--bench-size=1MB").stdout
     assert "1 passed in" in small
     assert "MISSED" not in small
+
+
+def test_the_figures_script_takes_every_scenario_and_no_other():
+    script = (ROOT / "bench/figures.sh").read_text()
+    calls = re.findall(r'\brun (?:rss|time) (?:"(.+?)"|(\w+))', script)
+    named = {name for call in calls for name in "".join(call).split()}
+    assert named == {path.stem for path in (ROOT / "bench/scenarios").glob("[a-z]*.py")}
