@@ -1,7 +1,7 @@
 """The fields of a row, and picking those that `--columns` names."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
 from itertools import repeat
@@ -13,6 +13,23 @@ _ABSENT: Any = object()
 _INDEX = re.compile(r"\[?(-?[0-9]{1,18})\]?")
 
 
+class Picked(Sequence[dict[str, Any]]):
+    """Rows that are held by column, which is how CSV takes them too."""
+
+    def __init__(self, columns: dict[str, list[Any]], count: int) -> None:
+        self.columns = columns
+        self._count = count
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return map(dict, map(zip, repeat(self.columns), zip(*self.columns.values(), strict=True)))
+
+    def __getitem__(self, index: Any) -> Any:
+        return {name: column[index] for name, column in self.columns.items()}
+
+
 class Picker:
     """Cuts rows down to the chosen columns, and remembers the columns that no row had."""
 
@@ -21,19 +38,19 @@ class Picker:
         self._unseen = dict.fromkeys(columns)
         self._any_rows = False
 
-    def pick(self, rows: Sequence[Any]) -> list[dict[str, Any]]:
+    def pick(self, rows: Sequence[Any]) -> Picked:
         """Each row with exactly the chosen columns. A field that it lacks is None."""
         records = as_records(rows)
         self._any_rows |= bool(records)
-        columns = []
+        columns = {}
         for name in self._columns:
             column = _find_in_each(records, name)
             if absent := column.count(_ABSENT):
                 column = [None if value is _ABSENT else value for value in column]
             if absent < len(column):
                 self._unseen.pop(name, None)
-            columns.append(column)
-        return list(map(dict, map(zip, repeat(self._columns), zip(*columns, strict=True))))
+            columns[name] = column
+        return Picked(columns, len(records))
 
     def unseen(self) -> list[str]:
         return list(self._unseen) if self._any_rows else []
@@ -73,7 +90,7 @@ def _find_in_each(values: list[Any], path: str) -> list[Any]:
     found = None
     for step, rest in _first_steps(path):
         children = _children(values, step)
-        if children.count(_ABSENT) == len(children):
+        if children[:1] == [_ABSENT] and children.count(_ABSENT) == len(children):
             continue
         if rest is not None:
             children = _find_in_each(children, rest)

@@ -13,7 +13,7 @@ from streamparse._support.aligned import aligned_line, display_width
 from streamparse._support.spool import DiskQueue
 from streamparse.cli.failures import Failure
 from streamparse.cli.output.cells import Speller
-from streamparse.cli.output.fields import as_records
+from streamparse.cli.output.fields import Picked, as_records
 from streamparse.cli.terminal import safe_line
 
 _LIVE_DELAY = 0.5  # Seconds that the first rows of a live stream wait for more columns to appear.
@@ -84,23 +84,28 @@ class _Grid:
         self._speller = Speller()
 
     def add(self, batch: Sequence[Any]) -> None:
-        rows = as_records(batch)
-        names = {} if self._are_chosen else dict.fromkeys(chain.from_iterable(rows))
         with self._lock:
             if self._failure:
                 raise self._failure
-            new = [name for name in names if name not in self._names]
-            self._names.update(dict.fromkeys(new))
-            step = _MOST_CELLS // (len(self._names) + 1) + 1
-            for start in range(0, len(rows), step):
-                some = rows[start : start + step]
-                columns = [
-                    self._cells(name, list(map(dict.get, some, repeat(name))))
-                    for name in self._names
-                ]
-                if new and self._settled and not start:
-                    self._columns_came_late(new)
-                self._write_or_keep(columns, len(some))
+            if isinstance(batch, Picked):
+                columns = [self._cells(name, values) for name, values in batch.columns.items()]
+                self._write_or_keep(columns, len(batch))
+            else:
+                self._add_rows(as_records(batch))
+
+    def _add_rows(self, rows: list[dict[str, Any]]) -> None:
+        names = {} if self._are_chosen else dict.fromkeys(chain.from_iterable(rows))
+        new = [name for name in names if name not in self._names]
+        self._names.update(dict.fromkeys(new))
+        step = _MOST_CELLS // (len(self._names) + 1) + 1
+        for start in range(0, len(rows), step):
+            some = rows[start : start + step]
+            columns = [
+                self._cells(name, list(map(dict.get, some, repeat(name)))) for name in self._names
+            ]
+            if new and self._settled and not start:
+                self._columns_came_late(new)
+            self._write_or_keep(columns, len(some))
 
     def settle(self) -> None:
         """Write the header as it now stands, and the rows that waited for it."""
