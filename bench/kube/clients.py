@@ -112,7 +112,7 @@ def official_informer(list_function: Any) -> Any:
     return informer.cache
 
 
-def pod_type() -> type:
+def pod_type(with_spec: bool = False) -> type:
     import msgspec
 
     class Metadata(msgspec.Struct):
@@ -128,7 +128,9 @@ def pod_type() -> type:
 
     class Pod(msgspec.Struct):
         metadata: Metadata
-        spec: Spec
         status: Status
 
-    return Pod
+    class PlacedPod(Pod):
+        spec: Spec
+
+    return PlacedPod if with_spec else Pod

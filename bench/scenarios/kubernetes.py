@@ -101,7 +101,7 @@ def report_from_response(api):
 
 @report.contender("streamparse, a Struct", prepare=ours)
 def report_from_structs(cluster):
-    return rows(cluster.list("pods", type=pod_type()))
+    return rows(cluster.list("pods", type=pod_type(with_spec=True)))
 
 
 informer = on_pods("kube-informer", "Fill a cache with 10,000 whole Pods.", rounds=1, answer=sorted)

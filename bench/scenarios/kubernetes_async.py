@@ -69,10 +69,8 @@ def compared(verb, what, options):
     about = f"A {verb} of 10,000 Pods with `async for`, as {what}."
     scenario = on_pods(f"kube-async-{verb}-{what}", about, needs=AIO, rounds=2)
     scenario.contender("streamparse, async", prepare=prepare)(partial(ours, options))
-    scenario.contender("streamparse, blocking", prepare=prepare, target=0.8)(
-        partial(blocking, options)
-    )
-    scenario.contender("official, async", target=3)(official)
+    scenario.contender("blocking", prepare=prepare, target=0.8)(partial(blocking, options))
+    scenario.contender("official async", target=3)(official)
     return scenario
 
 
