@@ -1,6 +1,6 @@
 """Anything that holds or yields bytes, as one stream of small chunks."""
 
-from streamparse._sources.asynchronous import AsyncSource, achunks
+from streamparse._sources.asynchronous import AsyncSource, achunks, read_async
 from streamparse._sources.blocking import Source, chunks
 from streamparse._sources.many import Files, files
 from streamparse._sources.opening import File
@@ -15,5 +15,6 @@ __all__ = [
     "chunks",
     "files",
     "never_blocks",
+    "read_async",
     "rereader",
 ]

@@ -3,18 +3,23 @@
 import gc
 import sys
 import zlib
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from streamparse._sources.bodies import already_read, check_is_whole, encodings
 from streamparse._sources.clients import check_httpx, kept_by_httpx
 from streamparse._sources.pieces import CHUNK_SIZE
 from streamparse._sources.responses import is_instance
-from streamparse._support.archives import zstd_module
+from streamparse._support.archives import format_of, zstd_module
 from streamparse.errors import TruncatedError
 
+_CANNOT_BE_CHECKED = (
+    "aiohttp decompressed the body without checking that it was whole (pass auto_decompress=False "
+    "to its session, so that it can be checked), and it may be cut short"
+)
 
-def open_body(response: Any) -> tuple[Any, list[str]]:
+
+def open_body(response: Any, *, is_one_document: bool) -> tuple[Any, list[str]]:
     """An async source of the body, and the encodings that are still on it."""
     if is_instance(response, "httpx", "Response"):
         check_httpx(response)
@@ -22,19 +27,19 @@ def open_body(response: Any) -> tuple[Any, list[str]]:
             return _Kept(kept_by_httpx(response)), []
         return response.aiter_raw(), encodings(response.headers)
     if is_instance(response, "aiohttp", "StreamReader"):
-        return _AiohttpBody(response), []
+        return _AiohttpBody(response, response, "", is_one_document), []
     _check_aiohttp(response)
     content = response.content
     # aiohttp decodes as the bytes arrive, unless told not to or the header names several.
     is_decoded = getattr(content, "total_compressed_bytes", 0) is not None
     applied = encodings(response.headers)
-    if is_decoded and response.headers.get("Content-Encoding", "").lower() in ("deflate", "br"):
+    label = response.headers.get("Content-Encoding", "").lower()
+    if is_decoded and label in ("deflate", "br"):
         applied = []
-    if response._body is not None:
-        return _Kept([response._body]), applied
-    if content.at_eof() and content.total_bytes:
+    if response._body is None and content.at_eof() and content.total_bytes:
         raise already_read(response.url)
-    return _AiohttpBody(content), applied
+    body = content if response._body is None else _Kept([response._body])
+    return _AiohttpBody(body, content, label, is_one_document), applied
 
 
 def _check_aiohttp(response: Any) -> None:
@@ -51,24 +56,27 @@ def _check_aiohttp(response: Any) -> None:
     check_is_whole(response.url, response.status, response.headers, response.request_info.headers)
 
 
-class _Kept(AsyncIterator[bytes]):
+class _Kept:
     def __init__(self, pieces: Iterable[bytes]) -> None:
         self._pieces = iter(pieces)
 
-    async def __anext__(self) -> bytes:
-        if piece := next(self._pieces, b""):
-            return piece
-        raise StopAsyncIteration
+    async def read(self, size: int) -> bytes:
+        return next(self._pieces, b"")
 
 
 class _AiohttpBody:
     """aiohttp does not check that a body that it decodes was whole, so we ask its decoder.
 
-    Only its parser, which is compiled, holds that, and only until the body has all arrived.
+    Only its parser, which is compiled, holds that, and only until the body has all arrived. After
+    that nothing is left that could tell, so the body is trusted only if its content shows a cut.
     """
 
-    def __init__(self, content: Any) -> None:
+    def __init__(self, body: Any, content: Any, label: str, is_one_document: bool) -> None:
+        self._body = body
         self._content = content
+        self._label = label
+        self._shows_a_cut = is_one_document or label == "deflate"  # That one aiohttp checks.
+        self._is_at_start = True
         parser = getattr(getattr(content, "_protocol", None), "_parser", None)
         held = [
             *gc.get_referents(parser),
@@ -79,13 +87,26 @@ class _AiohttpBody:
         )
 
     async def read(self, size: int) -> bytes:
-        piece: bytes = await self._content.read(size)
-        if not piece and self._decoder and self._content.total_bytes:
-            decoder, self._decoder = self._decoder, None
-            if not _saw_the_end(decoder.decompressor, decoder.encoding.lower()):
-                message = f"the {decoder.encoding} data is cut short"
-                raise TruncatedError(message, self._content.total_bytes)
+        piece: bytes = await self._body.read(size)
+        if self._is_at_start and format_of(piece):
+            self._shows_a_cut = True  # It is still compressed, and we check what we decompress.
+        self._is_at_start = False
+        if not piece and self._was_decoded():
+            self._check_end()
         return piece
+
+    def _was_decoded(self) -> bool:
+        # Before 3.13, aiohttp did not count what it decoded.
+        is_labelled = self._label in ("gzip", "br", "zstd") and self._content.total_bytes
+        return bool(getattr(self._content, "total_compressed_bytes", self._decoder or is_labelled))
+
+    def _check_end(self) -> None:
+        decoder, size = self._decoder, self._content.total_bytes
+        if decoder is None:
+            if not self._shows_a_cut:
+                raise TruncatedError(_CANNOT_BE_CHECKED, size)
+        elif not _saw_the_end(decoder.decompressor, decoder.encoding.lower()):
+            raise TruncatedError(f"the {decoder.encoding} data is cut short", size)
 
 
 def _saw_the_end(decompressor: Any, encoding: str) -> bool:

@@ -19,7 +19,7 @@ AsyncSource: TypeAlias = AsyncIterable[Piece] | AsyncReadable | Response
 _BODIES = (("httpx", "Response"), ("aiohttp", "ClientResponse"), ("aiohttp", "StreamReader"))
 
 
-async def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
+def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
     """Yield an asynchronous source's bytes, decompressed, in chunks of at most 120 KiB.
 
     A source is an async iterable of `bytes` or `str`, an object with an async `read(size)`, or
@@ -27,6 +27,11 @@ async def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
     is held at a time, other tasks get turns between chunks, and the source stays open. Raises
     what `chunks` does for compressed data that is cut short or damaged.
     """
+    return read_async(source, is_one_document=True)
+
+
+async def read_async(source: AsyncSource, *, is_one_document: bool) -> AsyncGenerator[bytes, None]:
+    """`achunks`, for a caller who may know that JSON's own grammar will show a cut."""
     from streamparse._support.loops import let_others_run
 
     arrivals = _Arrivals()
@@ -35,7 +40,7 @@ async def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
         from streamparse._sources.async_clients import open_body
         from streamparse._sources.bodies import decoded
 
-        source, encodings = open_body(source)
+        source, encodings = open_body(source, is_one_document=is_one_document)
         body = decoded(body, encodings)
     pieces = aiter(_pieces(source))
     since_turn = 0
