@@ -110,7 +110,8 @@ def draw_job(rng, head, options):
         case "rows":
             head = head.replace("..a", "[*]")
             carry = {"b": f"{head}.b", "inner": rng.choice([f"{head}.a[*].b", f"{head}.c[0]"])}
-            item = path(f"{head}.a[*]")
+            item = path(rng.choice([f"{head}.a[*]"] * 3 + [head]))
+            carry = carry if ".a[*]" in item[len(head) :][:5] else {"b": carry["b"]}
             return lambda source: sp.rows(source, item, carry=carry, type=wanted, **options)
     changes = {each: rng.choice([sp.DROP, lambda old: [old]]) for each in (one, path())}
     changes = dict(list(changes.items())[: rng.randint(1, 2)])
@@ -174,6 +175,7 @@ def count_routes(stack, taken):
             "nested wildcards": found and "is list or" in source,
             "a filter": found and "(data, 0)" in source,
             "a nested choice": found and "else NOTHING" in source and "(data, 0)" not in source,
+            "overlap": found and source.count("(v2)") > 1 and "NOTHING" in source,
             "decoded, by itself": found and "match_decoded" in source,
             "bytes, by itself": found and "match_exactly" in source,
             "descendants": found and any(each is descendants.values_named for each in constants),
@@ -219,5 +221,5 @@ def test_every_route_is_taken_and_equals_the_exact_one(tmp_path):
         with ExitStack() as stack:
             count_routes(stack, taken)
             assert outcome(job, source, events, enter_size) == expected, f"seed {seed}"
-    assert len(taken) == 21
+    assert len(taken) == 22
     assert min(taken.values()) >= 5, taken

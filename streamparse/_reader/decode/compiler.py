@@ -13,7 +13,8 @@ Each method writes the lines for one value, which is in a variable, and gives th
 Names and literals from a path are constants such as `c0`, never part of the text.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from types import GenericAlias
 from typing import Any, TypeAlias
 
@@ -68,17 +69,36 @@ class Compiler:
             return Raw
         if state.sole_goal:
             return self._selected(state.sole_goal, value, keys)
-        by_key = state.wants_any_member or not all(map(fields.can_be_field, state.named))
-        choices = len(state.filters) + max(len(state.ranges), len(state.names) * by_key)
-        is_too_much = len(keys) >= _MAX_LEVELS or len(self.code.lines) > _MAX_LINES
-        # A chosen member is decoded apart from the rest, where its repeats would go uncounted.
-        is_too_choosy = choices > (0 if self._plan.repeats else MAX_CHOICES)
-        if state.selected or state.descends or is_too_much or is_too_choosy:
+        if (
+            not can_look_into(state)
+            or len(keys) >= _MAX_LEVELS
+            or len(self.code.lines) > _MAX_LINES
+        ):
             return self._by_itself(state, value, keys)
-        self.has_objects |= bool(by_key or state.named)
-        return self._container(state, value, keys, by_key)
+        if state.selected:
+            self._overlap(state, value, keys)
+            return Raw
+        self.has_objects |= _goes_by_key(state) or bool(state.named)
+        return self._container(state, value, keys)
 
-    def _container(self, state: State, value: str, keys: Keys, by_key: bool) -> Any:
+    def _overlap(self, state: State, text: str, keys: Keys) -> None:
+        """Several paths want this value, so it is decoded for each."""
+        for goal in state.selected:
+            self._decoded(text, partial(self._selected, goal, keys=keys))
+        self._decoded(text, partial(self._container, state, keys=keys))
+
+    def _decoded(self, text: str, use: Callable[[str], Any]) -> None:
+        """Decode a Raw, to the type that `use` gives once it has written its lines."""
+        code = self.code
+        member, decode = code.variable(), code.constant()
+        code.write(f"{member} = {decode}({text})")
+        wanted = use(member)
+        self.builds_records |= wanted is Any
+        decoder = msgspec.json.Decoder(wanted, float_hook=self._plan.parse_float)
+        code.constants[decode] = _same if wanted is Raw else decoder.decode
+
+    def _container(self, state: State, value: str, keys: Keys) -> Any:
+        by_key = _goes_by_key(state)
         code, in_object, in_array = self.code, state.members(True), state.members(False)
         is_list, is_dict = f"type({value}) is list", f"type({value}) is dict"
         indexes, members = f"range(len({value}))", f"{value}.values()"
@@ -191,17 +211,10 @@ class Compiler:
             if rest or state.cursors:
                 with code.block("else:"):
                     self._choose(state, rest, text, keys)
-            return
-        member, decode = code.variable(), code.constant()
-        if self._plan.repeats and not state.sole_goal:
+        elif self._plan.repeats and not state.sole_goal:
             self._by_itself(state, text, keys)
-        elif state.sole_goal and state.sole_goal.codec.type_in_runs is Raw:
-            self._selected(state.sole_goal, text, keys)
         else:
-            code.write(f"{member} = {decode}({text})")
-            wanted = self._value(state, member, keys)
-            decoder = msgspec.json.Decoder(wanted, float_hook=self._plan.parse_float)
-            code.constants[decode] = decoder.decode
+            self._decoded(text, partial(self._value, state, keys=keys))
 
     def _operands(self, operands: dict[Operand, str], value: str, depth: int) -> Any:
         """Put each operand in its variable. `value` is what their first `depth` names lead to."""
@@ -246,7 +259,7 @@ class Compiler:
         self.code.write(self._delivery(goal, "None", keys, ""), gathering="pass")
 
     def _by_itself(self, state: State, value: str, keys: Keys) -> Any:
-        """Where paths overlap or descend, the matcher takes the value: decoded, or as bytes."""
+        """Where paths descend, the matcher takes the value: decoded, or as bytes."""
         arguments = f"{self.code.constant(state)}, {_path(keys)}"
         if state.is_plain and not self._plan.repeats:
             self.code.write(f"matcher.match_decoded({arguments}, {value})", gathering="pass")
@@ -262,6 +275,23 @@ class Compiler:
             self.later.append(goal)
         number = self.later.index(goal)
         return f"later[{number}].append({value})", f"next(later[{number}])"
+
+
+def can_look_into(state: State) -> bool:
+    """Whether a loop can follow this state, or its value must be matched by itself."""
+    choices = len(state.filters) + max(len(state.ranges), len(state.names) * _goes_by_key(state))
+    if state.plan.repeats:  # What is decoded apart from the rest would have its repeats uncounted.
+        return not (state.descends or choices or state.selected)
+    return not state.descends and choices <= MAX_CHOICES
+
+
+def _goes_by_key(state: State) -> bool:
+    """Whether an object here is decoded as a dict of all its members, and not as some fields."""
+    return state.wants_any_member or not all(map(fields.can_be_field, state.named))
+
+
+def _same(value: Any) -> Any:
+    return value
 
 
 def _path(keys: Keys) -> str:

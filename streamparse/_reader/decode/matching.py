@@ -8,9 +8,11 @@ from msgspec import Struct
 
 from streamparse._reader.decode.codec import Codec, codec_for
 from streamparse._reader.decode.compiled import Run, compiled_for
+from streamparse._reader.decode.compiler import can_look_into
 from streamparse._reader.decode.matches import End, Match
 from streamparse._reader.path.following import Trail, filtered, follow, location_of
 from streamparse._reader.path.plan import UNKNOWN_LENGTH, Goal, Plan, Shape, State
+from streamparse._reader.path.steps import NOTHING
 from streamparse._reader.scan import grammar, messages
 from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, Bytes
 from streamparse.errors import Location, ParseError, ValidationError
@@ -36,7 +38,8 @@ class Matcher(Struct):
     def _match_fast(self, state: State, path: Location, data: Bytes, offset: int) -> bool:
         if not state.goes_on or data[0] not in (OPEN_ARRAY, OPEN_OBJECT):
             return False
-        if (state.selected or state.descends) and (self.plan.repeats or not state.is_plain):
+        is_decodable = state.is_plain and not self.plan.repeats
+        if not (is_decodable or can_look_into(state)):
             return False  # The loop would only hand it back.
         inner = Matcher(self.plan)
         if compiled_for(state, None).match(Run(bytes(data), offset, path), inner) is None:
@@ -73,7 +76,7 @@ class Matcher(Struct):
 
     def _arrive(self, state: State, value: Any, trail: Trail) -> None:
         path = () if self.plan.shape is Shape.VALUES else location_of(trail)
-        for goal in state.selected:
+        for goal in state.watched if value is NOTHING else state.selected:
             self._deliver(goal, path, value)
 
     def match_exactly(self, state: State, path: Location, data: Bytes, offset: int) -> None:
@@ -97,7 +100,10 @@ class Matcher(Struct):
             members = grammar.members_of(data)
             if data[0] == OPEN_OBJECT and not self.plan.repeats:
                 members = list(dict(members).items())
-            inner = [self.member(state, Run(data, offset, path), *m, len(members)) for m in members]
+            run, length = Run(data, offset, path), len(members)
+            if state.sought:  # Of the others, only a container can hold that name.
+                members = [m for m in members if m[0] == state.sought or data[m[1][0]] in b"[{"]
+            inner = [self.member(state, run, *member, length) for member in members]
             pending += [each for each in reversed(inner) if each[0].cursors]
 
     def member(

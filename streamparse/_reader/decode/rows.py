@@ -1,8 +1,10 @@
 """The compiler for `rows`, where a carried field is one more field of its parent's Struct."""
 
+from functools import partial
 from typing import Any
 
 from streamparse._reader.decode.compiler import Compiler, Keys
+from streamparse._reader.decode.fields import can_be_field
 from streamparse._reader.path.plan import Goal, State
 
 
@@ -22,15 +24,22 @@ class RowCompiler(Compiler):
         }
         super().__init__(state, kind)
 
-    def _container(self, state: State, value: str, keys: Keys, by_key: bool) -> Any:
+    def _overlap(self, state: State, text: str, keys: Keys) -> None:
+        """An item can be the parent of its own fields. Any other overlap is left to the events."""
+        if [goal.name for goal in state.selected] != [None] or not state.watched:
+            raise CannotJoin
+        self._decoded(text, partial(self._container, state, keys=keys))
+        self._decoded(text, partial(self._selected, state.selected[0], keys=keys))
+
+    def _container(self, state: State, value: str, keys: Keys) -> Any:
         for end in state.watched:
-            if by_key or state.ranges:
+            if state.wants_any_member or state.ranges or not all(map(can_be_field, state.named)):
                 raise CannotJoin
             self.finished |= {end.name}
             for field, variable in self._variables.items():
                 if field.query.parent == end.name:
                     self.code.write(f"{variable} = None")
-        return super()._container(state, value, keys, by_key)
+        return super()._container(state, value, keys)
 
     def _fields(self, state: State, value: str, keys: Keys) -> Any:
         goals = state.plan.goals

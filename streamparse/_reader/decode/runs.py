@@ -53,6 +53,7 @@ class RunReader:
         self._as_members = None
         if self._plan.shape is Shape.MEMBERS and not choices and usual.sole_goal:
             self._as_members = usual.sole_goal
+        self._has_slices = kind == OPEN_ARRAY and state.ranges and not state.has_head_members
         self._compiled = None
         is_ever_decoded = not (self._is_sparse and (state.has_head_members or not choices))
         if is_ever_decoded and len(choices) <= MAX_CHOICES and not self._as_members:
@@ -107,7 +108,8 @@ class RunReader:
         is_checked = (compiled and compiled.builds_everything) or data.isascii()
         if not is_checked and end_of_utf8(data, 0, len(data)) < len(data):
             return None
-        if self._looks_at_keys or self._as_members:
+        is_in_slice = self._has_slices and self._picks_any([run.first_index])
+        if (self._looks_at_keys and not is_in_slice) or self._as_members:
             try:
                 if self._kind == OPEN_OBJECT and not self._state.cursors:
                     return Read(matcher, 1, len(grammar.skip(data)))

@@ -23,30 +23,32 @@ def location_of(trail: Trail) -> Location:
 
 
 def follow(state: State, value: Any, trail: Trail, arrive: Arrive) -> None:
-    """Call `arrive` for each selected value in this one, in document order."""
+    """Call `arrive` for each selected value in this one, in document order.
+
+    After a value that is watched, it is called with NOTHING.
+    """
     if state.selected:
         arrive(state, value, trail)
-    if not state.goes_on:
-        return
-    if type(value) is dict:
-        members: Iterable[tuple[Any, Any]] = value.items()
-        usual, is_choosy = state.any_member, not state.named.keys().isdisjoint(value)
-    elif type(value) is list:
-        members = enumerate(value)
-        usual, is_choosy = state.any_element, bool(state.ranges)
-    else:
-        return
-    if state.filters or is_choosy:
-        for key, member in members:
-            child = state.child(key, len(value))
-            child = filtered(state, child, member) if state.filters else child
-            if child.cursors:
-                follow(child, member, (trail, key), arrive)
-    elif usual.cursors:
-        is_selected = bool(usual.selected)
-        for key, member in members:
-            if is_selected or type(member) is dict or type(member) is list:
-                follow(usual, member, (trail, key), arrive)
+    if state.goes_on and (type(value) is dict or type(value) is list):
+        if type(value) is dict:
+            members: Iterable[tuple[Any, Any]] = value.items()
+            usual, is_choosy = state.any_member, not state.named.keys().isdisjoint(value.keys())
+        else:
+            members = enumerate(value)
+            usual, is_choosy = state.any_element, bool(state.ranges)
+        if state.filters or is_choosy:
+            for key, member in members:
+                child = state.child(key, len(value))
+                child = filtered(state, child, member) if state.filters else child
+                if child.selected or type(member) is dict or type(member) is list:
+                    follow(child, member, (trail, key), arrive)
+        elif usual.cursors:
+            is_selected = bool(usual.selected)
+            for key, member in members:
+                if is_selected or type(member) is dict or type(member) is list:
+                    follow(usual, member, (trail, key), arrive)
+    if state.watched:
+        arrive(state, NOTHING, trail)
 
 
 def filtered(state: State, child: State, member: Any) -> State:

@@ -142,7 +142,7 @@ class State:
         # Decoded values are enough to follow this state: nothing in it needs a value's own bytes.
         self.is_plain = all(
             goals[n].codec.is_plain
-            and goals[n].take is Take.VALUE
+            and plan.shape is not Shape.MEMBERS
             and not (plan.parse_float and any(step.filters for step in goals[n].steps[taken:]))
             for n, taken in cursors
         )

@@ -82,6 +82,9 @@ class Utf8Stream:
                 text.append(decoder.decode(unit, final))
             except UnicodeDecodeError:
                 text.append(SUBSTITUTE)
+                if final:  # It is counted as one whole unit.
+                    self._taken += (2 if "16" in self.name else 4) - len(unit)
+                    decoder.setstate((b"", byte_order))
         return "".join(text).encode("utf-8", "surrogatepass")
 
     def source_offset(self, offset: int, rest: memoryview) -> int:
