@@ -17,7 +17,7 @@ from streamparse._reader.decode.matches import Match
 from streamparse._reader.options import DEFAULTS, ParserOptions, Paths, prepare, queries_for
 from streamparse._reader.parser import Reader
 from streamparse._reader.path.plan import Query, Shape
-from streamparse._sources import AsyncSource, achunks
+from streamparse._sources import AsyncSource, read_async
 from streamparse._support.signatures import shows_options
 
 T = TypeVar("T")
@@ -107,7 +107,9 @@ async def afirst(
 def _read(
     source: AsyncSource, queries: tuple[Query, ...], shape: Shape, options: Any
 ) -> AsyncResults[Any]:
-    return AsyncResults(batches(achunks(source), Reader(*prepare(queries, shape, **options))))
+    plan, settings = prepare(queries, shape, **options)
+    chunks = read_async(source, is_one_document=not plan.multiple)
+    return AsyncResults(batches(chunks, Reader(plan, settings)))
 
 
 async def batches(
