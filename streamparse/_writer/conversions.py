@@ -1,8 +1,14 @@
 """Converting each value once, though it may take several attempts to write it."""
 
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from streamparse._writer.convert import Converter, other_converter
+import msgspec
+
+from streamparse._writer.convert import Converter, convert_refused, other_converter
+from streamparse._writer.foreign import is_pydantic_dataclass
+
+_TIMES = (date, datetime, time, timedelta)
 
 
 class Conversions:
@@ -14,13 +20,25 @@ class Conversions:
 
     def __init__(self, default: Converter | None) -> None:
         self._default = default
+        # These give text, and the same text each time, so there is nothing to note.
+        self.repeatable: dict[type, Converter] = (
+            dict.fromkeys(_TIMES, msgspec.to_builtins) if default is None else {}
+        )
         self._converters: dict[type, Converter] = {}
+        self._offered: dict[type, Converter] = {}  # The types that go to `default` first.
         self.attempted: list[tuple[Any, Any]] = []  # Holding a value keeps its `id` from reuse.
         self._kept: dict[int, list[tuple[Any, Any]]] = {}
 
     def attempt(self, value: Any) -> Any:
-        convert = self._converters.get(type(value))
-        result = convert(value) if convert and not self._kept else self.final(value)
+        kind = type(value)
+        if self._kept or kind not in self._offered:
+            result = self.final(value)
+        else:
+            # `final` unrolled, as two more calls for each value would cost a fifth of the time.
+            try:
+                result = self._offered[kind](value)
+            except TypeError as refusal:
+                result = convert_refused(value, refusal)
         self.attempted.append((value, result))
         return result
 
@@ -30,6 +48,8 @@ class Conversions:
             kind = type(value)
             if kind not in self._converters:
                 self._converters[kind] = other_converter(kind, self._default)
+                if self._default is not None and not is_pydantic_dataclass(kind):
+                    self._offered[kind] = self._default
             return self._converters[kind](value)
         if len(results) == 1:
             del self._kept[id(value)]

@@ -67,25 +67,26 @@ def other_converter(kind: type, default: Converter | None) -> Converter:
     """For a type that has no `converter`: `default`, or else as the same type reads it back."""
     if issubclass(kind, AsyncIterable) and not issubclass(kind, Iterable):
         raise EncodeError(NEEDS_AITERENCODE)
-    foreign = foreign_converter(kind)
-    if foreign and (default is None or is_pydantic_dataclass(kind)):
-        return foreign  # No dataclass is offered to `default`.
+    if default is None or is_pydantic_dataclass(kind):  # No dataclass is offered to `default`.
+        return foreign_converter(kind) or convert_refused
 
     def convert(value: Any) -> Any:
-        refusal = None
-        if default is not None:
-            try:
-                return default(value)
-            except TypeError as error:
-                refusal = error
-        if foreign:
-            return foreign(value)
         try:
-            return msgspec.to_builtins(value, builtin_types=(Decimal,))
-        except TypeError:
-            raise _unwritable(kind, refusal) from refusal
+            return default(value)
+        except TypeError as refusal:
+            return convert_refused(value, refusal)
 
     return convert
+
+
+def convert_refused(value: Any, refusal: TypeError | None = None) -> Any:
+    """Convert a value that `default` has refused, or that there was no `default` for."""
+    if foreign := foreign_converter(type(value)):
+        return foreign(value)
+    try:
+        return msgspec.to_builtins(value, builtin_types=(Decimal,))
+    except TypeError:
+        raise _unwritable(type(value), refusal) from refusal
 
 
 def convert_other(value: Any, default: Converter | None) -> Any:

@@ -51,6 +51,7 @@ class PieceEncoder:
         self.indent = None if indent is None else indent.encode()
         self.sort_keys = sort_keys
         self.conversions = Conversions(default)
+        self._repeatable = self.conversions.repeatable
         self.allow_nan = allow_nan
         self.one_line = one_line
         self._spelt_floats = spelt_floats
@@ -204,6 +205,8 @@ class PieceEncoder:
     def _simplify(self, value: Any) -> Any:
         """Turn a value into one of a type that orjson knows."""
         kind = type(value)
+        if kind in self._repeatable:
+            return self._repeatable[kind](value)
         convert = converter(kind)
         if convert:
             value = convert(value)
@@ -211,7 +214,9 @@ class PieceEncoder:
             raise _TakeApart
         else:
             value = self.conversions.attempt(value)
-            if type(value) is not str and (not self._gauge.fits(value) or self._gauge.suspect):
+            if type(value) is str:
+                return value
+            if not self._gauge.fits(value) or self._gauge.suspect:
                 raise _TakeApart
         if type(value) in _SIMPLE:
             return value
