@@ -35,6 +35,11 @@ def is_model(kind: type) -> bool:
     return _is(kind, "pydantic.main", "BaseModel")
 
 
+def is_any_model(kind: type) -> bool:
+    """Also one of pydantic 1. Looping over a model gives its names and values."""
+    return is_model(kind) or _is(kind, "pydantic.v1.main", "BaseModel")
+
+
 def table_error(kind: type) -> str:
     rows = (
         'frame.to_dict("records")' if hasattr(kind, "itertuples") else "frame.iter_rows(named=True)"

@@ -11,9 +11,8 @@ from typing import IO, Any, Protocol, TypeAlias, cast
 
 from streamparse._support.rereading import MayBeLocal
 from streamparse._support.urls import is_http_url, is_url, source_name
-from streamparse._writer.compressing import COMPRESSIONS, by_content, by_suffix, compressing
 
-__all__ = ["COMPRESSIONS", "Target", "is_replaceable", "open_target"]
+__all__ = ["Target", "is_replaceable", "open_target"]
 
 
 class Writable(Protocol):
@@ -70,12 +69,14 @@ def is_replaceable(target: str) -> bool:
 
 @contextmanager
 def _open_local(path: str, atomic: bool, private: bool, made_from: object) -> Iterator[IO[bytes]]:
+    from streamparse._writer.compressing import by_content, by_suffix, compressing
     from streamparse._writer.local import is_regular, open_path
 
     if source_name(path) != path:
         raise ValueError(f"{source_name(path)} is a URL that has become a path: pass it as a str")
     compression = by_suffix(path)
     if made_from is not None and is_regular(path) and _is_same_file(made_from, path):
+        _refuse_an_archive_for_its_member(made_from)
         with open(path, "rb") as old:
             compression = by_content(old) or compression
     with (
@@ -90,6 +91,7 @@ def _open_url(
     url: str, atomic: bool, private: bool, made_from: object, options: Mapping[str, Any] | None
 ) -> Iterator[IO[bytes]]:
     from streamparse._support.stores import has_protocol, locate
+    from streamparse._writer.compressing import by_content, by_suffix, compressing
     from streamparse._writer.uploads import upload
 
     if is_http_url(url):
@@ -104,6 +106,7 @@ def _open_url(
         raise ValueError("only a local file can be kept private: a store's own rules say who reads")
     compression = by_suffix(path)
     if url in _locations(made_from):
+        _refuse_an_archive_for_its_member(made_from)
         with filesystem.open(path, "rb", cache_type="none") as old:
             compression = by_content(old) or compression
     has_part_size = any("block" in name for name in options or ())
@@ -119,12 +122,18 @@ def _locations(source: object) -> list[Any]:
     if isinstance(source, str | os.PathLike):
         return [source]
     if isinstance(source, MayBeLocal):
-        return source._local_paths() or [getattr(source, "location", "") or ""]
+        whole = getattr(source, "_archive", source)
+        return source._local_paths() or [getattr(whole, "location", "") or ""]
     try:
         # A GzipFile has its file's descriptor too, and what it reads is as compressed.
         return [source.fileno()]  # type: ignore[attr-defined]
     except (AttributeError, OSError, ValueError):
         return []
+
+
+def _refuse_an_archive_for_its_member(source: Any) -> None:
+    if isinstance(source, MayBeLocal) and hasattr(source, "_archive"):
+        raise ValueError("cannot replace an archive with one of its members: write another file")
 
 
 def _is_same_file(source: object, path: str) -> bool:

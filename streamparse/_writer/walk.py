@@ -9,7 +9,7 @@ from msgspec import Raw
 
 from streamparse._writer.awaiting import AwaitedMembers, Wait
 from streamparse._writer.convert import ARRAYS, NEEDS_AITERENCODE, converter
-from streamparse._writer.foreign import is_model, is_table, table_error
+from streamparse._writer.foreign import is_any_model, is_table, table_error
 from streamparse._writer.gauge import ROOM
 from streamparse._writer.lazy import Object
 from streamparse._writer.pieces import PieceEncoder
@@ -298,7 +298,7 @@ def _check_has_rows(values: Any) -> None:
     if isinstance(values, AsyncIterable) and not isinstance(values, Iterable):
         raise TypeError(NEEDS_AITERENCODE)
     is_one_value = isinstance(values, Mapping | Object | str | bytes | bytearray | memoryview)
-    if is_one_value or is_model(kind) or not isinstance(values, Iterable):
+    if is_one_value or is_any_model(kind) or not isinstance(values, Iterable):
         raise TypeError(
             f"lines=True writes each item of a list or an iterator, and got "
             f"{kind.__qualname__}: for one line, pass [value]"

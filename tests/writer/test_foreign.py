@@ -155,6 +155,14 @@ def test_one_value_is_not_taken_for_lines(value):
         text(value, lines=True)
 
 
+@pytest.mark.filterwarnings("ignore:Core Pydantic V1")
+def test_a_model_of_pydantic_1_is_not_taken_for_lines():
+    from pydantic.v1 import create_model
+
+    with pytest.raises(TypeError, match=r"pass \[value\]"):
+        text(create_model("Old", id=(int, 1))(), lines=True)
+
+
 def test_none_of_these_libraries_is_imported():
     code = (
         "import sys, datetime, streamparse as sp; list(sp.iterencode([datetime.date.min]));"

@@ -6,6 +6,7 @@ import signal
 import stat
 import subprocess
 import sys
+import tarfile
 import tempfile
 import threading
 import zipfile
@@ -16,7 +17,7 @@ from wsgiref.simple_server import make_server
 import pytest
 import requests
 
-from streamparse import EncodeError, Error, items
+from streamparse import EncodeError, Error, items, rewrite
 from streamparse._sources import chunks, files
 from streamparse._writer import dump, iterencode, open_target
 
@@ -289,7 +290,22 @@ def test_a_file_that_is_made_from_itself_keeps_its_compression(old, suffix):
     assert old.read_bytes() == b"3"
 
 
-def test_a_compression_that_we_cannot_write_is_refused(tmp_path):
-    with pytest.raises(ValueError, match=r"cannot write .lz4 files: use one of .gz"):
-        dump(1, tmp_path / "a.jsonl.lz4")
+def test_an_archive_is_not_replaced_by_one_of_its_members(tmp_path):
+    dump(1, tmp_path / "a.json")
+    with tarfile.open(archive := tmp_path / "export", "w:gz") as tar:
+        tar.add(tmp_path / "a.json", "a.json")
+        tar.add(tmp_path / "a.json", "b.json")
+    before = archive.read_bytes()
+    (member,) = files(archive, member="a.json")
+    with pytest.raises(ValueError, match="with one of its members"):
+        rewrite(member, archive, {"$": lambda number: 2})
+    assert archive.read_bytes() == before
+
+
+@pytest.mark.parametrize("suffix", [".lz4", ".json.br", ".tgz", ".tar.gz", ".7z"])
+def test_a_compression_that_we_cannot_write_is_refused(tmp_path, suffix):
+    named = suffix.removeprefix(".json")
+    with pytest.raises(ValueError, match=f"cannot write {named} files: use one of .gz"):
+        dump(1, tmp_path / f"a{suffix}")
     assert not os.listdir(tmp_path)
+    dump(1, tmp_path / "prices.br")
