@@ -11,6 +11,8 @@ from streamparse._sources.pieces import CHUNK_SIZE, TEXT_CHUNK_SIZE, split
 from streamparse._support.urls import is_url, source_name
 from streamparse.errors import SourceError
 
+PATTERN_NEEDS_FILES = "To read every file that a pattern matches, pass sp.files(pattern)."
+
 
 def open_path(path: str | os.PathLike[str]) -> io.FileIO:
     """Open a path; where that fails on something that never was a path, say what to pass."""
@@ -30,7 +32,7 @@ def open_path(path: str | os.PathLike[str]) -> io.FileIO:
         if is_url(text):
             raise SourceError("the URL has white space or a byte order mark before it") from None
         if "*" in text:
-            error.add_note("To read every file that a pattern matches, pass sp.files(pattern).")
+            error.add_note(PATTERN_NEEDS_FILES)
         raise
 
 

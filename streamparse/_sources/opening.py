@@ -8,7 +8,7 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from streamparse._sources.local import can_seek, open_path, read_file
+from streamparse._sources.local import PATTERN_NEEDS_FILES, can_seek, open_path, read_file
 from streamparse._sources.pieces import CHUNK_SIZE, LIST_OF_FILES, split
 from streamparse._sources.responses import is_instance, is_response
 from streamparse._support.archives import ArchiveError
@@ -104,7 +104,14 @@ def _open_url(url: str, stack: ExitStack, access: Access) -> Stored:
 
     filesystem, path = locate(url, access.get("storage_options"))
     filesystem.invalidate_cache(path)  # With a size from an old listing, we would stop short.
-    file = stack.enter_context(filesystem.open(path, "rb", block_size=_STORE_BLOCK_SIZE))
+    # The stack holds the file system, as that of `zip://` closes its archive when it is dropped.
+    stack.push(lambda *error, held=filesystem: False)
+    try:
+        file = stack.enter_context(filesystem.open(path, "rb", block_size=_STORE_BLOCK_SIZE))
+    except FileNotFoundError as error:
+        if "*" in path:
+            error.add_note(PATTERN_NEEDS_FILES)
+        raise
     return read_file(file), file if file.seekable() else None
 
 

@@ -3,6 +3,7 @@
 import gzip
 import sys
 import traceback
+import zipfile
 from pathlib import Path
 
 import fsspec
@@ -71,3 +72,17 @@ def test_a_malformed_url_does_not_show_its_password(url):
         with pytest.raises((sp.SourceError, OSError, ValueError)) as caught:
             use()
         assert "secret" not in "".join(traceback.format_exception(caught.value))
+
+
+def test_a_url_may_lead_into_a_zip_archive(tmp_path):
+    with zipfile.ZipFile(archive := tmp_path / "export.zip", "w") as writing:
+        writing.writestr("a.json", "[1]")
+        writing.writestr("b.json", "[2]")
+    assert list(sp.items(f"zip://a.json::{archive}", "$[*]")) == [1]
+    assert list(sp.items(sp.files(f"zip://*.json::{archive}"), "$[*]")) == [1, 2]
+
+
+def test_a_pattern_is_told_to_use_files(memory):
+    with pytest.raises(FileNotFoundError) as caught:
+        sp.first("memory://stores/*.json", "$")
+    assert "sp.files(pattern)" in caught.value.__notes__[0]
