@@ -27,6 +27,8 @@ def open_body(response: Any, *, is_one_document: bool) -> tuple[Any, list[str]]:
             return _Kept(kept_by_httpx(response)), []
         return response.aiter_raw(), encodings(response.headers)
     if is_instance(response, "aiohttp", "StreamReader"):
+        if response.at_eof() and response.total_bytes:
+            raise already_read(None)
         return _AiohttpBody(response, response, "", is_one_document), []
     _check_aiohttp(response)
     content = response.content

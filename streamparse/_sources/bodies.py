@@ -48,13 +48,18 @@ def content_range(headers: Mapping[str, str]) -> tuple[int, int, int | None] | N
 
 
 def check_is_whole(url: object, status: int, headers: Any, request_headers: Any) -> None:
-    """A cache can answer a plain request with the part that someone else asked for."""
-    if status == 206 and "Range" not in request_headers:
-        span = content_range(headers)
-        if not span or span[0] or span[1] != span[2]:
-            raise SourceError(
-                f"{shown(url)}: the server sent only a part (HTTP 206), which was not asked for"
-            )
+    """A cache can answer a plain request with the part that someone else asked for.
+
+    `request_headers` is None for a client whose responses do not say what the request was.
+    """
+    if status != 206 or "Range" in (request_headers or ()):
+        return
+    span = content_range(headers)
+    if not span or span[0] or span[1] != span[2]:
+        problem = f"{shown(url)}: the server sent only a part (HTTP 206)"
+        if request_headers is None:
+            raise SourceError(f"{problem}: if you asked for it, pass the body's bytes")
+        raise SourceError(f"{problem}, which was not asked for")
 
 
 def status_text(url: object, status: int, reason: str | None) -> str:

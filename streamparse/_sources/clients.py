@@ -107,6 +107,7 @@ def _read_urllib3(raw: Any) -> Iterator[bytes]:
         import requests
 
         raise requests.HTTPError(status_text(raw.url, raw.status, raw.reason))
+    check_is_whole(raw.url, raw.status, raw.headers, None)
     if raw._body is not None:  # It is kept unless the caller passed `preload_content=False`.
         pieces = iter(split(raw.data))
     elif is_unread(raw):
@@ -138,10 +139,16 @@ def _decoded_by_client(pieces: Iterator[bytes], response: Any, headers: Any) -> 
     decoder = getattr(response, "_decoder", None)
     state: Any = getattr(decoder, "_obj", None) or getattr(decoder, "decompressor", None)
     is_whole = state.is_finished() if hasattr(state, "is_finished") else getattr(state, "eof", True)
-    if offset and not is_whole:
+    if not is_whole and (offset or _bytes_received(response)):
         raise TruncatedError(f"the {name} data is cut short", offset)
     if getattr(state, "unused_data", b"").strip(b"\0"):
         raise SourceError(f"the client left a part of the {name} data unread: stream the response")
+
+
+def _bytes_received(response: Any) -> int:
+    is_httpx = is_instance(response, "httpx", "Response")
+    count: int = response.num_bytes_downloaded if is_httpx else response.tell()
+    return count
 
 
 def _read_httpx(response: Any) -> Iterator[bytes]:
@@ -158,6 +165,7 @@ def _read_urllib(response: Any) -> Iterator[bytes]:
         from urllib.error import HTTPError
 
         raise HTTPError(shown(url), response.status, response.reason, response.headers, None)
+    check_is_whole(url, response.status, response.headers, None)
     is_at_end = response.isclosed() or response.length == 0
     if is_at_end and response.status != 204 and response.headers.get("Content-Length") != "0":
         raise already_read(url)

@@ -11,6 +11,7 @@ from streamparse._sources.pieces import CHUNK_SIZE, TEXT_CHUNK_SIZE, split
 from streamparse._support.urls import is_url, source_name
 from streamparse.errors import SourceError
 
+IS_ASYNCHRONOUS = "this source is asynchronous: read it with aitems or aselect"
 PATTERN_NEEDS_FILES = "To read every file that a pattern matches, pass sp.files(pattern)."
 
 
@@ -49,7 +50,7 @@ def read_file(file: Any) -> Iterator[bytes]:
     while piece := read():
         if hasattr(piece, "__await__"):
             piece.close()
-            raise TypeError("this source is asynchronous: read it with aitems or aselect")
+            raise TypeError(IS_ASYNCHRONOUS)
         yield from split(piece)
     if piece is None:
         raise SourceError("the file is non-blocking and has no data yet: feed a Parser instead")

@@ -8,7 +8,13 @@ from contextlib import ExitStack, closing
 from functools import partial
 from typing import IO, TYPE_CHECKING, Any, TypeAlias, TypedDict
 
-from streamparse._sources.local import PATTERN_NEEDS_FILES, can_seek, open_path, read_file
+from streamparse._sources.local import (
+    IS_ASYNCHRONOUS,
+    PATTERN_NEEDS_FILES,
+    can_seek,
+    open_path,
+    read_file,
+)
 from streamparse._sources.pieces import CHUNK_SIZE, LIST_OF_FILES, split
 from streamparse._sources.responses import is_instance, is_response
 from streamparse._support.archives import ArchiveError
@@ -88,6 +94,8 @@ def open_stored(source: Any, stack: ExitStack, access: Access) -> Stored:
     for module, name in (("zipfile", "ZipFile"), ("tarfile", "TarFile")):
         if is_instance(source, module, name):
             raise ArchiveError(f"a {name} is an archive, not one file", module[:3])
+    if is_instance(source, "aiohttp", "ClientResponse"):
+        raise TypeError(IS_ASYNCHRONOUS)
     if hasattr(source, "read"):
         return read_file(source), source if can_seek(source) else None
     return _read_iterable(source), None
@@ -120,7 +128,7 @@ def _read_iterable(source: Any) -> Iterator[bytes]:
         raise TypeError("this takes one source, and sp.files gives many: loop over them")
     if not isinstance(source, Iterable) or isinstance(source, Mapping):
         if hasattr(source, "__aiter__"):
-            raise TypeError("this source is asynchronous: read it with aitems or aselect")
+            raise TypeError(IS_ASYNCHRONOUS)
         raise TypeError(
             "a source is a path, a URL, bytes, an open file, a response or an iterable of chunks, "
             f"not {type(source).__name__}"

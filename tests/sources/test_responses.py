@@ -148,6 +148,12 @@ def test_an_encoding_that_is_cut_between_lines_is_an_error(encoding, client, ans
         CHECKED[client](url)
 
 
+@pytest.mark.parametrize("client", CHECKED)
+def test_a_cut_before_the_first_line_is_an_error(client, answering):
+    with pytest.raises(sp.TruncatedError):
+        CHECKED[client](answering(gzip.compress(LINES)[:12], {"Content-Encoding": "gzip"}))
+
+
 @pytest.mark.parametrize("is_whole", [True, False])
 @pytest.mark.parametrize("encoding", ["gzip", "br", "zstd"])
 def test_aiohttps_own_decoding_is_checked(encoding, is_whole, server):
@@ -192,7 +198,7 @@ def test_urllibs_error_is_a_response_too(answering):
         read(refusal.value)
 
 
-@pytest.mark.parametrize("client", [name for name in CLIENTS if "urllib" not in name])
+@pytest.mark.parametrize("client", CLIENTS)
 def test_a_part_that_was_not_asked_for_is_an_error(client, answering):
     for span in ("bytes 0-1/4", "bytes 2-3/4", "bytes 0-1/*", None):
         with pytest.raises(sp.SourceError, match="only a part"):
@@ -231,3 +237,17 @@ def test_a_body_goes_on_from_where_the_caller_left_it(answering):
     url = answering(gzip.compress(b"#" + LINES), {"Content-Encoding": "gzip"})
     response = with_urllib3(url, preload_content=False)
     assert (response.read(1), read(response)) == (b"#", LINES)
+
+
+def test_aiohttps_stream_that_is_used_up_is_not_empty(answering):
+    async def read_its_stream_again(response):
+        await response.read()
+        await aread(response.content)
+
+    with pytest.raises(sp.SourceError, match="already been read"):
+        asyncio.run(with_aiohttp(answering(LINES), first=read_its_stream_again))
+
+
+def test_aiohttps_response_is_told_to_be_awaited(answering):
+    with pytest.raises(TypeError, match="read it with aitems"):
+        asyncio.run(with_aiohttp(answering(LINES), first=read))
