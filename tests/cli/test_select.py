@@ -73,9 +73,10 @@ def test_a_spaced_file_after_a_long_compact_one_is_compacted_too(tmp_path, separ
     assert lines == [json.dumps(row, separators=(",", ":")) for row in rows + rows[:50]]
 
 
-def test_one_value_with_a_line_break_among_compact_ones_takes_one_line(tmp_path):
-    compact = f'{{"text":"{"x" * 200}"}},' * 8000
-    (path := tmp_path / "a.json").write_text(f'[{compact}{{"a":\n1}},{compact}0]')
+@pytest.mark.parametrize("space", ["\n", " ", "\t", "\r"])
+def test_one_spaced_value_among_compact_ones_is_compacted(tmp_path, space):
+    compact = f'{{"text":"{"x " * 100}"}},' * 8000
+    (path := tmp_path / "a.json").write_text(f'[{compact}{{"a":{space}1}},{compact}0]')
     assert printed("select", "$[*]", path).splitlines()[8000] == '{"a":1}'
 
 
