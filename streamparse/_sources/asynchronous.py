@@ -25,9 +25,10 @@ def achunks(source: AsyncSource) -> AsyncGenerator[bytes, None]:
     A source is an async iterable of `bytes` or `str`, an object with an async `read(size)`, or
     an aiohttp or httpx response, whose error status raises that library's own error. One chunk
     is held at a time, other tasks get turns between chunks, and the source stays open. Raises
-    what `chunks` does for compressed data that is cut short or damaged.
+    what `chunks` does for compressed data that is cut short or damaged. An aiohttp session needs
+    `auto_decompress=False`, or a small compressed body cannot be checked, and raises too.
     """
-    return read_async(source, is_one_document=True)
+    return read_async(source, is_one_document=False)
 
 
 async def read_async(source: AsyncSource, *, is_one_document: bool) -> AsyncGenerator[bytes, None]:

@@ -16,6 +16,7 @@ import requests
 import urllib3
 
 import streamparse as sp
+from streamparse._sources import read_async
 from streamparse._support.archives import zstd_module
 from tests.servers.loopback import serve
 
@@ -28,7 +29,8 @@ def read(source):
 
 
 async def aread(source):
-    return b"".join([chunk async for chunk in sp.achunks(source)])
+    """The bytes that `aitems` gets for one document."""
+    return b"".join([chunk async for chunk in read_async(source, is_one_document=True)])
 
 
 def with_httpx(url, headers=None):
@@ -171,6 +173,45 @@ def test_aiohttps_own_decoding_is_checked(encoding, is_whole, server):
     server.routes["/a"] = answer
     with nullcontext() if is_whole else pytest.raises(sp.TruncatedError):
         assert asyncio.run(with_aiohttp(server.url("/a"), first=go_on)) == LINES
+
+
+async def after_it_has_arrived(url, reading, **options):
+    async with aiohttp.ClientSession(**options) as session, session.get(url) as response:
+        await response.content.wait_eof()
+        return [each async for each in reading(response)]
+
+
+async def lines_once_read(response):
+    await response.read()
+    async for line in sp.aitems(response, "$", multiple=True):
+        yield line
+
+
+def lines(response):
+    return sp.aitems(response, "$", multiple=True)
+
+
+@pytest.mark.parametrize("encoding", ["gzip", "br", "zstd"])
+@pytest.mark.parametrize(
+    "reading", [lines, lines_once_read, sp.achunks, lambda response: lines(response.content)]
+)
+def test_lines_that_aiohttp_decoded_unchecked_are_refused(reading, encoding, answering):
+    url = answering(cut_between_lines(encoding), {"Content-Encoding": encoding})
+    with pytest.raises(sp.TruncatedError, match="auto_decompress=False"):
+        asyncio.run(after_it_has_arrived(url, reading))
+
+
+def test_what_can_be_checked_is_read_from_aiohttp(answering):
+    def count(body, encoding, reading=lines, **options):
+        url = answering(body, {"Content-Encoding": encoding})
+        return len(asyncio.run(after_it_has_arrived(url, reading, **options)))
+
+    assert count(gzip.compress(b"[1,2]"), "gzip", lambda body: sp.aitems(body, "$[*]")) == 2
+    assert count(gzip.compress(LINES), "gzip", auto_decompress=False) == 2000
+    assert count(gzip.compress(gzip.compress(LINES)), "gzip") == 2000
+    assert count(zlib.compress(LINES), "deflate") == 2000
+    assert count(LINES, "identity") == 2000
+    assert count(b"", "gzip") == 0
 
 
 @pytest.mark.parametrize("client", CLIENTS)
