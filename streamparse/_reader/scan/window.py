@@ -31,6 +31,7 @@ Waiting: TypeAlias = Generator[None, None, T]
 """A step that yields each time that it needs a chunk which has not arrived."""
 
 _LARGEST_CHUNK = 256 << 10
+_TINY_CHUNK = 1024
 _RECHECK_GROWTH = 16
 _UNFINISHED_IN_STRING = re.compile(rb"(?:\\(?:u[0-9a-fA-F]{0,3})?|[\xc2-\xf4][\x80-\xbf]{0,2})?")
 
@@ -79,12 +80,14 @@ class Window:
         self._has_ended = False  # and `_data` has the last of them
         self._unfinished_until = 0  # a scan has shown that the awaited value goes on to this offset
         self._finder: EndFinder | None = None  # that scan, which goes on after each measuring
+        self._comes_in_drips = False  # as the latest chunk was tiny
         self._sleep: _Sleep | None = None
         # Up to Python 3.11 the recursion limit is all that keeps a decoder on its stack.
         self._depth_guard = Nesting() if sys.getrecursionlimit() > MAX_DEPTH else None
 
     def add(self, chunk: bytes) -> bool:
         """Queue a chunk. False if it cannot end the wait."""
+        self._comes_in_drips = len(chunk) < _TINY_CHUNK
         if sleep := self._sleep:
             missed = sleep.missed = sleep.missed + chunk
             if len(missed) < sleep.most and (
@@ -251,7 +254,8 @@ class Window:
             yield from self.gather(ahead + min(2 * held, most))
         elif held <= sizes.remeasure:
             data, closer = self._data, CLOSERS.get(self._data[ahead])
-            if closer and not (is_prompt or self.text.is_transcoded or self._queue):
+            is_alert = is_prompt or self.text.is_transcoded or not self._comes_in_drips
+            if closer and not (is_alert or self._queue):
                 opened = data[ahead : ahead + 1] + b"\n"
                 depth = data.count(opened, ahead) - data.count(closer, ahead)
                 self._sleep = _Sleep(opened, closer, depth, min(sizes.remeasure, most) - held)

@@ -134,8 +134,7 @@ class Prober:
                 if kind == OPEN_OBJECT and len(progress.names) < NAMES_KEPT:
                     _note_members(progress, [name for name, _ in grammar.members_of(run.data)])
                 progress.length = run.first_index + count
-        if self._typed or any(each.taken >= each.head for each in self._progress()):
-            self._see(None if kind == DOCUMENTS else run.path, look, run.data)
+        self._see(None if kind == DOCUMENTS else run.path, look, run.data)
 
     def _see(self, path: Location | None, look: _Look, data: Bytes | None) -> None:
         def found_from(root: State, name: str | None = None) -> list[Raw]:
@@ -151,24 +150,24 @@ class Prober:
         for progress in self._progress():
             if progress.taken >= progress.head:
                 _see_below_head(progress, found_from)
-        self._keep(each.expectation for each in self._progress() if not each.is_met())
-        if self._typed and data is not None:
+        if self._expected:
+            self._keep(each.expectation for each in self._progress() if not each.is_met())
+        # Spelling is checked in the first, second, fourth, eighth... batch.
+        self._batches_seen += data is not None
+        if self._typed and data is not None and self._batches_seen.bit_count() == 1:
             self._check_spelling(found_from)
 
     def _check_spelling(self, found_from: Callable[..., list[Raw]]) -> None:
-        """Look at one item of the first, second, fourth, eighth... batch that could have one."""
         from streamparse._support.misspelt_fields import misspelt_field
 
-        self._batches_seen += 1
-        if self._batches_seen.bit_count() == 1:
-            for goal, root in list(self._typed.items()):
-                for item in found_from(root)[:1]:
-                    if message := misspelt_field(goal.query.type, bytes(item)):
-                        self._misspelt[goal] = message
-                        del self._typed[goal]
-                        _well_spelt(self._plan).discard(goal)
-                    else:
-                        _well_spelt(self._plan).add(goal)
+        for goal, root in list(self._typed.items()):
+            for item in found_from(root)[:1]:
+                if message := misspelt_field(goal.query.type, bytes(item)):
+                    self._misspelt[goal] = message
+                    del self._typed[goal]
+                    _well_spelt(self._plan).discard(goal)
+                else:
+                    _well_spelt(self._plan).add(goal)
 
     def _progress(self) -> list[Progress]:
         if self._open is None:
