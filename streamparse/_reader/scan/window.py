@@ -96,7 +96,7 @@ class Window:
             ):
                 return False
             chunk, self._sleep = missed, None
-        if len(chunk) > _LARGEST_CHUNK // 4:
+        if len(chunk) >= _LARGEST_CHUNK // 4:
             _keep_heap()
         if len(chunk) <= _LARGEST_CHUNK:
             self._queue.append(chunk)

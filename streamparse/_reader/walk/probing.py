@@ -125,6 +125,10 @@ class Prober:
         self._see(path, look, data)
 
     def see_run(self, kind: int, run: Run, count: int) -> None:
+        if not self._expected and (self._batches_seen + 1).bit_count() > 1:
+            self._batches_seen += 1  # Only spelling is left to check, and not in this batch.
+            return
+
         def look(state: State) -> list[Raw]:
             read = reader_for(state.inside, kind).read(run)
             return read.matcher.found if isinstance(read, Read) else []
