@@ -12,9 +12,9 @@ from streamparse._support.archives import SIGNATURE_SIZE, files_in_zip, format_o
 
 COMPRESSIONS = {".gz": "gzip", ".bz2": "bzip2", ".xz": "xz", ".zst": "zstd", ".zip": "zip"}
 _OTHER_SPELLINGS = {".gzip": "gzip", ".bzip2": "bzip2", ".zstd": "zstd"}
-_UNSUPPORTED = r"(?i)(\.(?:lz4|lzma|7z|rar|snappy|t[gx]z|tbz2|tar(?:\.(?:gz|bz2|xz|zst))?))\Z"
-# These are also the ends of ordinary names, such as `prices.br` for Brazil.
-_UNSUPPORTED_AFTER_A_FORMAT = r"(?i)\.(?:\w*json\w*|[ct]sv)(\.(?:lz|br|z))\Z"
+# Only after a format, as some also end ordinary names, such as `prices.br` for Brazil.
+_OTHER_COMPRESSION = r"(?i)\.(?:\w*json\w*|[ct]sv)(\.(?:lz4|lzma|lz|br|7z|rar|snappy|z))\Z"
+_OTHER_FORMAT = r"(?i)\.(?:lz4|lzma|7z|rar|snappy|t[gx]z|tbz2|tar(?:\.(?:gz|bz2|xz|zst))?)\Z"
 
 
 class Compression(NamedTuple):
@@ -23,8 +23,13 @@ class Compression(NamedTuple):
 
 
 def by_suffix(name: str) -> Compression | None:
-    if other := re.search(_UNSUPPORTED, name) or re.search(_UNSUPPORTED_AFTER_A_FORMAT, name):
+    if other := re.search(_OTHER_COMPRESSION, name):
         raise ValueError(f"cannot write {other[1]} files: use one of {', '.join(COMPRESSIONS)}")
+    if other := re.search(_OTHER_FORMAT, name):
+        raise ValueError(
+            f"cannot write a file as {other[0]}: to compress, add one of "
+            f"{', '.join(COMPRESSIONS)} to a name such as out.json"
+        )
     stem, suffix = os.path.splitext(os.path.basename(name))
     format = (COMPRESSIONS | _OTHER_SPELLINGS).get(suffix.lower())
     return Compression(format, stem) if format else None

@@ -305,7 +305,7 @@ def test_an_archive_is_not_replaced_by_one_of_its_members(tmp_path):
 @pytest.mark.parametrize("suffix", [".lz4", ".json.br", ".tgz", ".tar.gz", ".7z"])
 def test_a_compression_that_we_cannot_write_is_refused(tmp_path, suffix):
     named = suffix.removeprefix(".json")
-    with pytest.raises(ValueError, match=f"cannot write {named} files: use one of .gz"):
+    with pytest.raises(ValueError, match=f"{named}.* one of .gz"):
         dump(1, tmp_path / f"a{suffix}")
     assert not os.listdir(tmp_path)
     dump(1, tmp_path / "prices.br")
