@@ -26,8 +26,8 @@ _M_ARENA_MAX = -8
 _base_option = click.option(
     "--base", metavar="FILE", help="A v2 document to add to, such as a cluster's /openapi/v2."
 )
-_keep_others_option = click.option(
-    "--keep-others", is_flag=True, help="Keep the files that earlier runs wrote for other CRDs."
+_prune_option = click.option(
+    "--prune", is_flag=True, help="Remove the files that earlier runs wrote for other CRDs."
 )
 
 
@@ -56,10 +56,8 @@ def command() -> None:
 @_base_option
 @json_output_option("Where to write v2.  [default: stdout]")
 @click.option("--v3", metavar="DIR", help="Write v3 as DIR/apis/GROUP/VERSION.json.")
-@_keep_others_option
-def build(
-    base: str | None, output: str | None, v3: str | None, keep_others: bool, **inputs: Any
-) -> None:
+@_prune_option
+def build(base: str | None, output: str | None, v3: str | None, prune: bool, **inputs: Any) -> None:
     """Write the OpenAPI that a cluster with these CRDs would publish.
 
     With --v3 and no -o, only v3 is written.
@@ -68,7 +66,7 @@ def build(
     for crd in _crds(**inputs):
         spec.add(crd)
     if v3 is not None:
-        spec.write_v3(v3, keep_others=keep_others)
+        spec.write_v3(v3, prune=prune)
     if v3 is None or output is not None:
         with open_output(output) as file:
             spec.write(file)
@@ -101,14 +99,14 @@ def merge(documents: tuple[str, ...], output: str | None, keep_first: bool, shal
 @command.command()
 @_crd_options
 @click.option("-o", "--output", metavar="DIR", required=True, help="The folder to write to.")
-@_keep_others_option
-def schemas(output: str, keep_others: bool, **inputs: Any) -> None:
+@_prune_option
+def schemas(output: str, prune: bool, **inputs: Any) -> None:
     """Write JSON Schemas for kubeconform and yaml-language-server.
 
     Each served version becomes DIR/GROUP/kind_version.json. Schemas that an earlier run wrote
-    there, and this one does not, are removed.
+    there, for versions that these CRDs no longer serve, are removed.
     """
-    openapi.write_schemas(_crds(**inputs), output, keep_others=keep_others)
+    openapi.write_schemas(_crds(**inputs), output, prune=prune)
 
 
 @command.command()

@@ -156,11 +156,11 @@ class Spec:
         """Copy a document to an open file, or to a path, which is replaced atomically."""
         self.document(group_version).write(target)
 
-    def write_v3(self, folder: str | os.PathLike[str], *, keep_others: bool = False) -> list[Path]:
+    def write_v3(self, folder: str | os.PathLike[str], *, prune: bool = False) -> list[Path]:
         """Write each v3 document as `apis/GROUP/VERSION.json` in `folder`, and return the paths.
 
-        Documents that an earlier call wrote there, for group versions that this spec lacks, are
-        then removed, unless `keep_others=True`. No other file is touched.
+        Documents that an earlier call wrote there, for versions that these CRDs no longer serve,
+        are then removed; with `prune=True`, those of other CRDs too. No other file is touched.
         """
         written = []
         for group_version, document in self.v3_documents().items():
@@ -168,8 +168,9 @@ class Spec:
             path.parent.mkdir(parents=True, exist_ok=True)
             document.write(path)
             written.append(path)
-        if not keep_others:
-            remove_old_v3(folder, written)
+        with self._lock:
+            names = set(self._shares)
+        remove_old_v3(folder, written, None if prune else names)
         return written
 
     def _members(self, version: Version, dialect: Dialect, blob: Blob) -> _Members:

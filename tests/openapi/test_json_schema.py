@@ -93,8 +93,8 @@ def test_no_format_is_left_to_a_validators_own_idea_of_it(tmp_path):
     assert b'"format"' not in path.read_bytes()
 
 
-@pytest.mark.parametrize("keep_others", [False, True])
-def test_files_that_we_would_no_longer_write_are_removed(keep_others, tmp_path):
+@pytest.mark.parametrize("prune", [False, True])
+def test_files_that_we_would_no_longer_write_are_removed(prune, tmp_path):
     old, drum = openapi.write_schemas([crd(), crd("Drum", "music.example.com")], tmp_path)
     theirs = {old.with_name(name) for name in ("kite_v1.mine.json", "top_v1.json", "x_y.json")}
     old.with_name("kite_v1.mine.json").write_bytes(old.read_bytes())
@@ -102,9 +102,22 @@ def test_files_that_we_would_no_longer_write_are_removed(keep_others, tmp_path):
     old.with_name("top_v1.json").write_text(json.dumps({"properties": properties}))
     old.with_name("x_y.json").write_text("not JSON")
     later = [crd(versions=[version("v2")])]
-    [new] = openapi.write_schemas(later, tmp_path, keep_others=keep_others)
-    assert set(tmp_path.glob("*/*")) == {new, *theirs, *[drum] * keep_others}
-    assert drum.parent.exists() == keep_others
+    [new] = openapi.write_schemas(later, tmp_path, prune=prune)
+    assert set(tmp_path.glob("*/*")) == {new, *theirs, *[drum] * (not prune)}
+    assert drum.parent.exists() != prune
+
+
+def test_one_run_for_each_crd_fills_a_folder(tmp_path):
+    each = [crd(), crd("Yoyo"), crd("Drum", "music.example.com")]
+    written = {path for one in each for path in openapi.write_schemas([one], tmp_path)}
+    assert set(tmp_path.glob("*/*")) == written and len(written) == 3
+
+
+def test_a_schema_that_another_tool_has_rewritten_stays(tmp_path):
+    [old] = openapi.write_schemas([crd()], tmp_path)
+    old.write_text(json.dumps(json.loads(old.read_bytes()) | {"title": "mine"}))
+    openapi.write_schemas([crd(versions=[version("v2")])], tmp_path, prune=True)
+    assert old.exists()
 
 
 def test_a_run_that_fails_removes_nothing(tmp_path):

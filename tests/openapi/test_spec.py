@@ -336,7 +336,13 @@ def test_v3_documents_of_group_versions_that_are_gone_are_removed(tmp_path):
     copy.write_bytes(old.read_bytes())
     foreign.write_text('{"openapi": "3.0.0", "paths": {"/apis/toys.example.com/v9/kites": {}}}')
     spec = spec_of(crd(versions=[version("v2")]))
-    spec.write_v3(tmp_path, keep_others=True)
-    assert old.exists() and drum.exists()
-    [new] = spec.write_v3(tmp_path)
+    spec.write_v3(tmp_path)
+    assert drum.exists() and not old.exists()
+    [new] = spec.write_v3(tmp_path, prune=True)
     assert set(tmp_path.glob("apis/**/*")) == {new.parent, new, copy, foreign}
+
+
+def test_a_v3_document_that_also_describes_another_crd_stays(tmp_path):
+    [shared] = spec_of(crd(), crd("Yoyo")).write_v3(tmp_path)
+    spec_of(crd(versions=[version("v2")])).write_v3(tmp_path)
+    assert shared.exists()

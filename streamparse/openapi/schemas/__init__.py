@@ -15,13 +15,14 @@ from streamparse.openapi.schemas.portable import portable
 
 
 def write_schemas(
-    crds: Iterable[dict[str, Any]], folder: str | os.PathLike[str], *, keep_others: bool = False
+    crds: Iterable[dict[str, Any]], folder: str | os.PathLike[str], *, prune: bool = False
 ) -> list[Path]:
     """Write a JSON Schema for each served version of each CRD, and return the paths.
 
-    The files are `GROUP/kind_version.json` in `folder`. Those that an earlier call wrote there and
-    this one does not are then removed; with `keep_others=True`, only those of these CRDs. No other
-    file is touched. A pattern that validators cannot share is left out, with a SchemaWarning.
+    The files are `GROUP/kind_version.json` in `folder`. Those that an earlier call wrote there, for
+    versions that these CRDs no longer serve, are then removed; with `prune=True`, those of other
+    CRDs too. No other file is touched. A pattern that validators cannot share is left out, with a
+    SchemaWarning.
 
     Holds one CRD at a time. Raises CRDError for a broken one, and NameConflict for one with
     another's kind; the files of the CRDs before it have been written by then.
@@ -49,5 +50,5 @@ def write_schemas(
             path.parent.mkdir(parents=True, exist_ok=True)
             sp.dump(schema, path, indent=2, sort_keys=True)
             files.setdefault(resource.name, []).append(path)
-    remove_old_schemas(folder, written, kinds if keep_others else None)
+    remove_old_schemas(folder, written, None if prune else kinds)
     return list(written)
