@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 import msgspec
 
 import streamparse as sp
+from streamparse.arrow.errors import ColumnError
 
 # Enough to spread the cost of each column of a batch. With many more rows alive at once, the
 # garbage collector takes a fifth of the time.
@@ -104,6 +105,8 @@ def _plain(value: Any) -> Any:
     if isinstance(value, dict):
         if not set(map(type, value)) <= {str}:
             names = msgspec.to_builtins(dict.fromkeys(value), str_keys=True)
+            if len(names) < len(value):
+                raise ColumnError("two keys of a dict have the same name as text, as 1 and '1' do")
             value = dict(zip(names, value.values(), strict=True))
         if set(map(type, value.values())) <= _SCALARS:
             return dict(value)

@@ -66,6 +66,10 @@ class Inferred:
         """Whether the values' members can be columns. A null would pass for an empty object."""
         return bool(self._seen.members) and not self._seen.has_null
 
+    @property
+    def is_empty(self) -> bool:
+        return self._seen.kind is Kind.NULL and not self._seen.has_null
+
     def fit(self, batch: Values | bytes) -> tuple[Column, Values]:
         """Widen to hold `batch`. Returns its values, and a column that builds from them."""
         changed = False

@@ -47,6 +47,8 @@ class Table:
     def _lay_out(self) -> Layout:
         item, spreads = self._items.column, self._items.are_rows
         own = item.members if spreads and isinstance(item, ObjectColumn) else {"value": item}
+        if "value" in self._carried and isinstance(self._items, Inferred) and self._items.is_empty:
+            own = {}  # With no rows there is nothing for the carried field to hide.
         for name in own.keys() & self._carried.keys():
             raise ColumnError(f"the items have a column {name!r}: carry that field by another name")
         columns = {name: part.column for name, part in self._carried.items()} | own

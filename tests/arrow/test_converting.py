@@ -325,3 +325,16 @@ def test_rows_must_be_of_their_type():
 def test_a_row_that_the_caller_reuses_is_taken_as_it_was():
     row = {}
     assert written(row.update(n=n) or row for n in range(3)).to_pydict() == {"n": [0, 1, 2]}
+
+
+def test_a_carried_field_may_be_called_value_even_if_there_are_no_rows():
+    path, carry = "$[*].rates[*]", {"value": "$[*].code"}
+    table = arrow.read(b'[{"code": 1, "rates": []}]', path, carry=carry).read_all()
+    assert table.to_pydict() == {"value": []}
+    with pytest.raises(arrow.ColumnError, match="'value'"):
+        arrow.read(b'[{"code": 1, "rates": [null]}]', path, carry=carry)
+
+
+def test_keys_that_are_the_same_as_text_are_refused(tmp_path):
+    with pytest.raises(arrow.ColumnError, match="same name"):
+        arrow.rows_to_parquet([{1: "a", "1": "b"}], tmp_path / "rows.parquet")
