@@ -103,7 +103,7 @@ class OfferReader(Generic[Product, Terms]):
             return
         self.unpriced = set(skus)
         for found in self._terms_set_aside(skus) if self._early_terms else self._later_terms(skus):
-            self.unpriced -= {sku for _, sku, terms in found if terms}
+            self.unpriced.difference_update([sku for _, sku, terms in found if terms])
             yield from found
             # A SKU comes once in each kind, so with one kind the last SKU is the end.
             if self._term_kind and not self.unpriced:

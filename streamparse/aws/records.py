@@ -49,7 +49,7 @@ AnyTerm = TypeVar("AnyTerm")
 
 
 def by_key(terms: Mapping[str, AnyTerm]) -> list[AnyTerm]:
-    return [terms[key] for key in sorted(terms)]
+    return [terms[key] for key in sorted(terms)] if len(terms) > 1 else [*terms.values()]
 
 
 def number(text: object, rate_code: str) -> Decimal:

@@ -4,6 +4,7 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Generator, Iterator
 from itertools import compress, count
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import msgspec
@@ -60,8 +61,8 @@ class _Products:
 
     def add(self, product: _Product) -> None:
         attributes = product.attributes
-        values = (tuple(attributes), product.product_family, *attributes.values())
-        self.packed[product.sku] = array("I", map(self._codes.__getitem__, values)).tobytes()
+        codes = itemgetter(tuple(attributes), product.product_family, *attributes.values())
+        self.packed[product.sku] = array("I", codes(self._codes)).tobytes()
 
     def unpacker(self) -> Callable[[str], Row]:
         """End the adding. The function returned makes a SKU's row, with every column in it."""
@@ -74,7 +75,7 @@ class _Products:
         blank = dict.fromkeys((*COLUMNS, *sorted(names)), "")
 
         def unpack(sku: str) -> Row:
-            decoded = map(values.__getitem__, memoryview(self.packed[sku]).cast("I"))
+            decoded = iter(itemgetter(*array("I", self.packed[sku]))(values))
             row = blank.copy()
             row.update(zip(next(decoded), decoded, strict=True))
             row["sku"] = sku
