@@ -81,7 +81,7 @@ def test_endless_input_is_refused_under_a_cap_on_memory(recursion_limit):
 
 
 ENDLESS_VALUE = """
-import itertools, resource, sys
+import io, itertools, resource, sys
 import streamparse as sp
 
 limit = 140 << 20
@@ -99,6 +99,11 @@ for start, unit, options in [
         list(sp.items(chunks, "$[*]", max_item_size=limit, **options))
     except sp.LimitError:
         print("refused")
+try:
+    chunks = itertools.chain([b'["'], itertools.repeat(b"x" * 100_000))
+    sp.rewrite(chunks, io.BytesIO(), {"$[*]": sp.DROP}, max_item_size=limit)
+except sp.LimitError:
+    print("refused")
 """
 
 
@@ -106,7 +111,13 @@ for start, unit, options in [
 def test_an_endless_value_is_refused_having_been_held_only_once():
     command = [sys.executable, "-c", ENDLESS_VALUE]
     run = subprocess.run(command, capture_output=True, text=True, timeout=100)
-    assert (run.stderr, run.stdout.split()) == ("", ["refused"] * 6)
+    assert (run.stderr, run.stdout.split()) == ("", ["refused"] * 7)
+
+
+def test_rewrite_changes_a_value_that_waited_on_disk():
+    text, target = b"x" * (9 << 20), io.BytesIO()
+    sp.rewrite(b'[1, "%b", 2]' % text, target, {"$[1]": str.upper})
+    assert target.getvalue() == b'[1, "%b", 2]' % text.upper()
 
 
 @pytest.mark.parametrize("change", [sp.DROP, lambda value: value], ids=["drop", "function"])

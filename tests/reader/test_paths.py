@@ -18,6 +18,8 @@ BEGINS = "a path begins with $, as in $.items[*]"
         ("$.pets[::2].n", ["ada", "cy"]),
         ("$.pets[2,0,0].n", ["ada", "ada", "cy"]),
         ("$.pets[*].toys[-1]", [2]),
+        ("$.pets[?1 == 1].n", ["ada", "bo", "cy"]),
+        ("$.pets[?1 == 2].n", []),
         ("$..n", ["ada", "bo", "cy"]),
         ("$.pets[?@.age > 3 || !@.age].n", ["bo", "cy"]),
         ("$.pets[?match(@.n, 'a.*') && count(@.toys[*]) == 2].n", ["ada"]),

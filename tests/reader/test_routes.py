@@ -174,7 +174,7 @@ def count_routes(stack, taken):
             "several fields": found and ".items()" in source,
             "nested wildcards": found and "is list or" in source,
             "a filter": found and "(data, 0)" in source,
-            "a nested choice": found and "else NOTHING" in source and "(data, 0)" not in source,
+            "a nested choice": found and "= NOTHING" in source and "(data, 0)" not in source,
             "overlap": found and source.count("(v2)") > 1 and "NOTHING" in source,
             "decoded, by itself": found and "match_decoded" in source,
             "bytes, by itself": found and "match_exactly" in source,

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from itertools import zip_longest
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from streamparse._api.rewrite.changes import DROP, Changes, Drop
 from streamparse._reader.decode.matches import Match, Members
@@ -11,8 +12,12 @@ from streamparse._reader.scan import grammar
 from streamparse._reader.scan.grammar import BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, COMMA, SPACES
 from streamparse.errors import EncodeError, LimitError, Location
 
+if TYPE_CHECKING:
+    from streamparse._support.spool import DiskQueue
+
 # Dropping a member takes back its name and the comma before it, so this much output waits.
 _HELD_BACK = 64 * 1024
+_MOST_IN_MEMORY = 8 * 1024 * 1024
 _NEWLINE = ord("\n")
 _SEPARATOR = re.compile(rb"[ \t\n\r,]*")
 _FIRST_BREAK = re.compile(rb".[ \t]*(\r?\n[ \t]*)")
@@ -32,13 +37,29 @@ class Splicer:
         self._changes = changes
         self._write = write
         self._input = bytearray()
+        self._on_disk: DiskQueue | None = None  # what follows `_input`
         self._output = bytearray()
         self._base = base
         self._used = 0
         self._owes_comma = False  # A first member was dropped, so the comma after it must go.
 
     def add(self, text: bytes) -> None:
-        self._input += text
+        if self._on_disk is None and len(self._input) < _MOST_IN_MEMORY:
+            self._input += text
+            return
+        # The reader is gathering a huge value, which must not be held twice before it is refused.
+        if self._on_disk is None:
+            from streamparse._support.spool import DiskQueue
+
+            self._on_disk = DiskQueue()
+        self._on_disk.put(text)
+
+    def _fetch(self) -> None:
+        if self._on_disk is not None:
+            with closing(self._on_disk) as waiting:
+                self._on_disk = None
+                for text in waiting.drain():
+                    self._input += text
 
     def skip(self, size: int) -> None:
         self._used += size
@@ -46,6 +67,7 @@ class Splicer:
     def copy_to(self, offset: int) -> None:
         """Copy the input up to `offset`, before which no match will begin, and let go of it."""
         if offset - self._base > self._used:
+            self._fetch()
             self._copy(offset - self._base)
         del self._input[: self._used]
         self._base += self._used
@@ -53,11 +75,14 @@ class Splicer:
         self._flush()
 
     def finish(self) -> None:
+        self._fetch()
         self._copy(len(self._input))
         self._write(bytes(self._output))
 
     def apply(self, matches: Sequence[Any]) -> None:
         """Change the values of each `Match` and `Members`, whose bytes have all been added."""
+        if matches:
+            self._fetch()
         around: list[_Outer] = []  # the matches that hold the one at hand, the outermost first
 
         def innermost() -> Splicer:

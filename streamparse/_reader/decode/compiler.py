@@ -173,8 +173,9 @@ class Compiler:
                 self.builds_records |= wanted is Any
                 return wanted
             filters = [test for test, _ in choices if isinstance(test, Filter)]
-            operands = {operand: code.variable() for test in filters for operand in test.operands}
-            wanted = self._operands(operands, tested, 0)
+            operands: dict[Operand, str] = {}
+            needed = list(dict.fromkeys(each for test in filters for each in test.operands))
+            wanted = self._operands(needed, tested, 0, operands)
             indexes = f"range({UNKNOWN_LENGTH})" if is_run else all_keys
             cases = [
                 (self._condition(test, key, indexes, operands), more) for test, more in choices
@@ -182,7 +183,7 @@ class Compiler:
             if is_run and filters:
                 # The run is split into its members' texts only if one of them is chosen.
                 index, skim = code.variable(), code.constant(fields.run_decoder(self._kind, Raw))
-                columns |= {tested: values, index: indexes}
+                columns |= {tested: values, index: f"range(len({values}))"}
                 member = f"(texts := texts or {skim}(data, 0)[1])[{index}]"
                 self.float_hook = None  # Filters see floats, whatever `parse_float` is.
             else:
@@ -216,23 +217,30 @@ class Compiler:
         else:
             self._decoded(text, partial(self._value, state, keys=keys))
 
-    def _operands(self, operands: dict[Operand, str], value: str, depth: int) -> Any:
-        """Put each operand in its variable. `value` is what their first `depth` names lead to."""
-        code, by_name = self.code, dict[str | None, dict[Operand, str]]()
-        for operand, variable in operands.items():
-            by_name.setdefault(_only_name(operand.steps[depth:]), {})[operand] = variable
-        if None in by_name or depth >= _MAX_LEVELS:
-            for operand, variable in operands.items():
+    def _operands(
+        self, operands: list[Operand], value: str, depth: int, variables: dict[Operand, str]
+    ) -> Any:
+        """Give each operand a variable. `value` is what their first `depth` names lead to."""
+        code, by_name = self.code, dict[str | None, list[Operand]]()
+        for operand in operands:
+            by_name.setdefault(_only_name(operand.steps[depth:]), []).append(operand)
+        if not by_name or None in by_name or depth >= _MAX_LEVELS:
+            for operand in operands:
                 rest = Operand(operand.steps[depth:], operand.is_singular)
-                is_value = rest.is_singular and not rest.steps
-                read = "" if is_value else code.constant(operand_reader(rest))
-                code.write(f"{variable} = {read}({value})")
+                variables[operand] = value
+                if rest.steps or not rest.is_singular:
+                    variables[operand], read = code.variable(), code.constant(operand_reader(rest))
+                    code.write(f"{variables[operand]} = {read}({value})")
             return Any
-        struct, types = code.constant(), {}
-        for number, (name, inner) in enumerate(by_name.items()):
-            member = code.variable()
-            code.write(f"{member} = {value}.f{number} if type({value}) is {struct} else NOTHING")
-            types[str(name)] = self._operands(inner, member, depth + 1)
+        struct, members = code.constant(), {str(name): code.variable() for name in by_name}
+        with code.block(f"if type({value}) is {struct}:"):
+            for number, member in enumerate(members.values()):
+                code.write(f"{member} = {value}.f{number}")
+        code.write(f"else: {' = '.join([*members.values(), 'NOTHING'])}")
+        types = {
+            name: self._operands(by_name[name], member, depth + 1, variables)
+            for name, member in members.items()
+        }
         code.constants[struct] = fields.struct_of(types)
         return fields.any_value(code.constants[struct])
 

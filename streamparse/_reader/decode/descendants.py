@@ -11,7 +11,7 @@ import msgspec
 
 from streamparse._reader.path.plan import Shape, State
 
-_value_at = json.JSONDecoder().raw_decode
+_value_at = json.JSONDecoder().scan_once  # type: ignore[attr-defined]
 
 
 def suits(state: State) -> bool:

@@ -9,14 +9,14 @@ import regex
 from streamparse._reader.path.steps import NOTHING
 from streamparse.errors import PathError
 
-NUMBERS = frozenset({int, float})
+_NUMBERS = frozenset({int, float})
 
 _ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 _ESCAPE_CLASS_OR_DOT = regex.compile(r"\\.|\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|\.", regex.DOTALL)
 
 
 def compare(first: Any, symbol: str, second: Any) -> bool:
-    is_ordered = {type(first), type(second)} <= NUMBERS or type(first) is type(second) is str
+    is_ordered = {type(first), type(second)} <= _NUMBERS or type(first) is type(second) is str
     if is_ordered and symbol in _ORDERINGS:
         return bool(_ORDERINGS[symbol](first, second))
     return "=" in symbol and _equal(first, second)

@@ -98,10 +98,11 @@ class _FilterWriter:
     def _comparison(self, left: syntax.Expression, symbol: str, right: syntax.Expression) -> str:
         first, second = self._value(left), self._value(right)
         if isinstance(right, syntax.StringLiteral):
-            return f"(type({first}) is str and {first} {symbol} {second})"
+            is_text = "" if symbol == "==" else f"type({first}) is str and "
+            return f"({is_text}{first} {symbol} {second})"
         if isinstance(right, syntax.IntegerLiteral | syntax.FloatLiteral):
-            numbers = self._constant(functions.NUMBERS)
-            return f"(type({first}) in {numbers} and {first} {symbol} {second})"
+            is_number = f"(type({first}) is float or type({first}) is int)"
+            return f"({is_number} and {first} {symbol} {second})"
         if isinstance(right, syntax.FilterExpressionLiteral) and symbol == "==":
             return f"{first} is {second}"
         return f"{self._constant(functions.compare)}({first}, '{symbol}', {second})"
