@@ -13,6 +13,8 @@ from streamparse._sources.responses import is_instance
 from streamparse._support.archives import format_of, zstd_module
 from streamparse.errors import TruncatedError
 
+_LARGEST_RECOMPRESSED = 4 * 1024 * 1024
+_USUAL_LEVELS = (6, 1, 9)
 _CANNOT_BE_CHECKED = (
     "aiohttp decompressed the body without checking that it was whole (pass auto_decompress=False "
     "to its session, so that it can be checked), and it may be cut short"
@@ -70,7 +72,7 @@ class _AiohttpBody:
     """aiohttp does not check that a body that it decodes was whole, so we ask its decoder.
 
     Only its parser, which is compiled, holds that, and only until the body has all arrived. After
-    that nothing is left that could tell, so the body is trusted only if its content shows a cut.
+    that the body is trusted only if its content would show a cut, or its size shows none.
     """
 
     def __init__(self, body: Any, content: Any, label: str, is_one_document: bool) -> None:
@@ -79,6 +81,7 @@ class _AiohttpBody:
         self._label = label
         self._shows_a_cut = is_one_document or label == "deflate"  # That one aiohttp checks.
         self._is_at_start = True
+        self._decoded: list[bytes] = []
         parser = getattr(getattr(content, "_protocol", None), "_parser", None)
         held = [
             *gc.get_referents(parser),
@@ -93,6 +96,8 @@ class _AiohttpBody:
         if self._is_at_start and format_of(piece):
             self._shows_a_cut = True  # It is still compressed, and we check what we decompress.
         self._is_at_start = False
+        if self._decoder is None and not self._shows_a_cut and self._is_small_gzip():
+            self._decoded.append(piece)
         if not piece and self._was_decoded():
             self._check_end()
         return piece
@@ -102,10 +107,20 @@ class _AiohttpBody:
         is_labelled = self._label in ("gzip", "br", "zstd") and self._content.total_bytes
         return bool(getattr(self._content, "total_compressed_bytes", self._decoder or is_labelled))
 
+    def _is_small_gzip(self) -> bool:
+        return self._label == "gzip" and self._content.total_bytes <= _LARGEST_RECOMPRESSED
+
+    def _has_the_size_of_a_whole_one(self) -> bool:
+        """Most servers use zlib, so a whole body compresses again to the very size that came."""
+        size, text = getattr(self._content, "total_compressed_bytes", 0), b"".join(self._decoded)
+        return self._is_small_gzip() and any(
+            len(zlib.compress(text, level, wbits=31)) == size for level in _USUAL_LEVELS
+        )
+
     def _check_end(self) -> None:
         decoder, size = self._decoder, self._content.total_bytes
         if decoder is None:
-            if not self._shows_a_cut:
+            if not (self._shows_a_cut or self._has_the_size_of_a_whole_one()):
                 raise TruncatedError(_CANNOT_BE_CHECKED, size)
         elif not _saw_the_end(decoder.decompressor, decoder.encoding.lower()):
             raise TruncatedError(f"the {decoder.encoding} data is cut short", size)

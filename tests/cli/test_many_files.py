@@ -64,6 +64,8 @@ def test_with_source(folder):
         "logs/b/c.json,2,3,0",
     ]
     assert printed("select", "$", "--with-source", stdin="7") == '{"source":"<stdin>","value":7}\n'
+    chosen = printed("select", "$", "--with-source", "--columns", "a", stdin='{"a":1,"b":2}')
+    assert chosen == '{"source":"<stdin>","a":1}\n'
 
 
 def test_with_source_overwrites_no_field():

@@ -208,6 +208,8 @@ def test_what_can_be_checked_is_read_from_aiohttp(answering):
 
     assert count(gzip.compress(b"[1,2]"), "gzip", lambda body: sp.aitems(body, "$[*]")) == 2
     assert count(gzip.compress(LINES), "gzip", auto_decompress=False) == 2000
+    for level in (1, 6, 9):
+        assert count(gzip.compress(LINES, level), "gzip") == 2000
     assert count(gzip.compress(gzip.compress(LINES)), "gzip") == 2000
     assert count(zlib.compress(LINES), "deflate") == 2000
     assert count(LINES, "identity") == 2000

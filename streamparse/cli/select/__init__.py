@@ -4,6 +4,7 @@ import os
 import warnings
 from collections.abc import Generator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import click
@@ -75,6 +76,8 @@ def command(
     source_column = source_column or ("source" if with_source else None)
     if source_column in carry:
         raise click.UsageError(f"the name {source_column} is given twice")
+    if source_column and output.columns and source_column not in output.columns:
+        output = replace(output, columns=[source_column, *output.columns])
     files, skipped = find_files(sources, member), Skipped()
     options |= {"missing_ok": output.missing_ok, "on_error": skipped.add if skip_bad else None}
     selection = Selection(files, path, carry, source_column, options)
