@@ -25,6 +25,8 @@ _PASS_THROUGH = (
     | orjson.OPT_PASSTHROUGH_DATETIME
 )
 _SIMPLE = frozenset({dict, list, tuple, str, int, bool, type(None)})
+_NEWLINE = ord("\n")
+_LONG_LINE = 128
 _LEVEL = b"\x01"  # Stands for one level of indentation. JSON text cannot contain it.
 
 
@@ -263,11 +265,20 @@ class PieceEncoder:
     def reindent(self, text: bytes, depth: int) -> bytes:
         """Change orjson's only layout, two spaces from the margin, into ours."""
         if self.indent is not None and self.indent != b"  ":
-            marked = text.replace(b"\n  ", b"\n" + _LEVEL)
-            while len(marked) != len(text):
-                text, marked = marked, marked.replace(_LEVEL + b"  ", _LEVEL * 2)
-            text = marked.replace(_LEVEL, self.indent)
+            text = _with_indent(text, self.indent)
         return text.replace(b"\n", self.newline(depth)) if depth else text
+
+
+def _with_indent(text: bytes, indent: bytes) -> bytes:
+    lines = text.split(b"\n", len(text) // _LONG_LINE)
+    if _NEWLINE not in lines[-1]:  # Few lines. Searching their long strings would cost more.
+        bare = [line.lstrip(b" ") for line in lines]
+        pairs = zip(lines, bare, strict=True)
+        return b"\n".join([indent * ((len(line) - len(rest)) // 2) + rest for line, rest in pairs])
+    marked = text.replace(b"\n  ", b"\n" + _LEVEL)
+    while len(marked) != len(text):
+        text, marked = marked, marked.replace(_LEVEL + b"  ", _LEVEL * 2)
+    return marked.replace(_LEVEL, indent)
 
 
 def _raise_if_interrupted(error: Exception) -> None:

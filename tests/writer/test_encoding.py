@@ -384,3 +384,12 @@ def test_a_refilled_object_is_converted_each_time():
 
     written = b"".join(iterencode(refilled(Cursor(None)), default=Cursor.fetch))
     assert [row[0] for row in json.loads(written)] == list(range(40))
+
+
+@pytest.mark.parametrize("indent", [1, 4, "\t"])
+def test_a_few_long_lines_are_indented_as_json_does_it(indent):
+    value = [{"a": {"b": [" x  " * 2000, []]}, "c": "  "}] * 3
+    for each in (value, iter(value)):
+        assert b"".join(iterencode(each, indent=indent)).decode() == json.dumps(
+            value, indent=indent
+        )

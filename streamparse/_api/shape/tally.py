@@ -7,7 +7,7 @@ apart at once, those at one path are gathered into a column, and builtins count 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
-from itertools import chain, filterfalse
+from itertools import chain, compress, filterfalse
 from operator import iadd
 from typing import Any
 
@@ -105,12 +105,14 @@ class Tally:
         node.types.update(types)
         node.own_size += len(marked) - len(column) + 1
         del marked
-        for kind in _CONTAINERS:
-            if kind in types and level < self._depth:
-                texts = filter(None, column)
-                alike = [text for text in texts if len(types) == 1 or _type_of(text) == kind]
-                node.own_size -= sum(map(len, alike)) - 2 * len(alike)
-                self._add_contents(node, level, kind, _split(kind, alike), None)
+        kinds = [kind for kind in _CONTAINERS if kind in types and level < self._depth]
+        texts = list(filter(None, column)) if kinds else []
+        firsts = [memoryview(text)[0] for text in texts] if len(types) > 1 else None
+        for kind in kinds:
+            opener = b"{["[kind == "array"]
+            alike = list(compress(texts, map(opener.__eq__, firsts))) if firsts else texts
+            node.own_size -= sum(map(len, alike)) - 2 * len(alike)
+            self._add_contents(node, level, kind, _split(kind, alike), None)
 
     def _add_as_forecast(self, node: Node, level: int, column: Sequence[Any]) -> bool:
         if len(column) < _FEWEST_TO_FORECAST or level >= self._depth:
