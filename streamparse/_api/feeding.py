@@ -15,7 +15,7 @@ from streamparse._reader.parser import CurrentBatch, Reader
 from streamparse._reader.path.plan import Plan, Query, Shape
 from streamparse._reader.walk.probing import Doubts
 from streamparse._reader.walk.settings import Settings
-from streamparse._sources import File, Files, Source, chunks, never_blocks
+from streamparse._sources import Files, Source, chunks, never_blocks
 from streamparse.errors import Error, ParseError
 
 if TYPE_CHECKING:
@@ -78,8 +78,8 @@ def feed(
     """The batches that a new reader finds in a source. A ParseError gets its line and column."""
     reader.never_blocks = never_blocks(source)
     on_error = reader.settings.on_error
-    # Bytes, and each of many files, are read from their start, so nothing need be noted yet.
-    locator = Locator(source) if on_error or type(source) not in (bytes, File) else None
+    # Only an open file can begin elsewhere than at its start, which must be noted now.
+    locator = Locator(source) if on_error or hasattr(source, "tell") else None
     if locator and on_error:
         reader.settings = replace(reader.settings, on_error=partial(_report, locator, on_error))
     stream = chunks(source, **access)

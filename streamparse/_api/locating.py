@@ -11,7 +11,7 @@ from streamparse.errors import Error, ParseError
 
 
 class Locator:
-    """Make it before reading the source. Good input pays nothing more."""
+    """Make it before reading an open file, or a source whose bad lines are placed later."""
 
     def __init__(self, source: Any) -> None:
         self._again = rereader(source)

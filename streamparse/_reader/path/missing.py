@@ -24,9 +24,12 @@ class Expectation:
     Filters count as wildcards here, so a name is known if any member has it, chosen or not.
     """
 
-    def __init__(self, goal: Goal, steps: tuple[Step, ...], branch: int | None) -> None:
+    def __init__(
+        self, goal: Goal, steps: tuple[Step, ...], branch: int | None, is_implied: bool
+    ) -> None:
         self.goal, self.steps = goal, steps
         self.branch = branch  # how many steps it shares with the whole path; None if it is that
+        self.is_implied = is_implied  # by any match of the path
         self._probes: dict[int, State] = {}
 
     def probe(self, taken: int) -> State:
@@ -42,26 +45,29 @@ def raw_state(steps: tuple[Step, ...]) -> State:
 
 
 def expectations_of(goal: Goal) -> list[Expectation]:
-    *branches, (steps, _) = _chains(goal.query.steps, ())
-    return [Expectation(goal, steps, None), *(Expectation(goal, *each) for each in branches)]
+    *branches, (steps, _, _) = _chains(goal.query.steps, (), True)
+    return [Expectation(goal, steps, None, True), *(Expectation(goal, *each) for each in branches)]
 
 
 def _chains(
-    steps: tuple[Step, ...], before: tuple[Step, ...]
-) -> Iterator[tuple[tuple[Step, ...], int]]:
+    steps: tuple[Step, ...], before: tuple[Step, ...], is_implied: bool
+) -> Iterator[tuple[tuple[Step, ...], int, bool]]:
     """Each chain with the number of steps that are not its own. The last is that of `steps`."""
     start = len(before)
     for step in steps:
         everything = replace(WILDCARD, descendants=step.descendants)
-        for operand in (operand for test in step.filters for operand in test.operands):
-            yield from _chains(operand.steps, (*before, everything))
+        for test in step.filters:
+            is_only_way = is_implied and step == Step(filters=(test,))
+            for operand in test.operands:
+                is_required = is_only_way and operand in test.required
+                yield from _chains(operand.steps, (*before, everything), is_required)
         for name in step.names if step.sole_name is None else ():
-            yield (*before, Step(names=(name,), descendants=step.descendants)), len(before)
+            yield (*before, Step(names=(name,), descendants=step.descendants)), len(before), False
         if step.counts_from_end:
             step = replace(step, indexes=(), slices=(), every_element=1)
         before += (everything if step.filters else step,)
     if len(before) > start or not start:
-        yield before, start
+        yield before, start, is_implied
 
 
 class Progress:

@@ -53,13 +53,24 @@ def _step(segment: JSONPathSegment) -> Step:
     )
 
 
+def _required(node: syntax.Expression) -> tuple[Operand, ...]:
+    if isinstance(node, syntax.LogicalExpression) and node.operator == "&&":
+        return _required(node.left) + _required(node.right)
+    if isinstance(node, syntax.ComparisonExpression) and node.operator != "!=":
+        node = node.left if isinstance(node.right, syntax.FilterExpressionLiteral) else node
+    if isinstance(node, syntax.RelativeFilterQuery) and node.query.singular_query():
+        return (Operand(tuple(map(_step, node.query.segments)), is_singular=True),)
+    return ()
+
+
 class _FilterWriter:
     def __init__(self) -> None:
         self._operands: dict[Operand, int] = {}
         self._constants: list[Any] = []
 
     def filter(self, node: syntax.Expression) -> Filter:
-        return Filter(self._test(node, 0), tuple(self._operands), tuple(self._constants))
+        condition = self._test(node, 0)
+        return Filter(condition, tuple(self._operands), tuple(self._constants), _required(node))
 
     def _constant(self, value: Any) -> str:
         self._constants.append(value)

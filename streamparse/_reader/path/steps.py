@@ -28,6 +28,7 @@ class Filter(Struct, frozen=True, cache_hash=True):
     condition: str
     operands: tuple[Operand, ...]
     constants: tuple[Any, ...]
+    required: tuple[Operand, ...]  # those without which no member passes
 
 
 class Step(Struct, frozen=True):

@@ -68,7 +68,11 @@ def bears_out(
 
 @lru_cache(maxsize=256)
 def _is_borne_out_by_any_match(plan: Plan) -> bool:
-    return len(_expectations(plan)) == 1 and not _loosely_typed(plan)
+    return (
+        len(plan.goals) == 1
+        and all(each.is_implied for each in _expectations(plan))
+        and not _loosely_typed(plan)
+    )
 
 
 class Prober:
@@ -86,14 +90,14 @@ class Prober:
         return bool(self._expected or self._typed)
 
     def see_matches(self, found: list[Any]) -> None:
-        """A match bears out its whole path, though not each name in a union or a filter."""
+        """A match bears out its whole path, though not every name in a union or a filter."""
         if found and self._expected:
             is_named = len(self._plan.goals) > 1
             names = {m.name for m in found if type(m) is Match} if is_named else None
             self._keep(
                 each
                 for each in self._expected
-                if each.branch is not None or (names is not None and each.goal.name not in names)
+                if not each.is_implied or (names is not None and each.goal.name not in names)
             )
 
     def is_met_by(self, document: bytes) -> bool:
