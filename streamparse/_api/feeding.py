@@ -69,12 +69,7 @@ def _read_one(
     return then(batches) if then else batches
 
 
-def feed(
-    reader: Reader,
-    source: Source,
-    access: AccessOptions,
-    on_chunk: Callable[[bytes], object] | None = None,
-) -> Batches:
+def feed(reader: Reader, source: Source, access: AccessOptions) -> Batches:
     """The batches that a new reader finds in a source. A ParseError gets its line and column."""
     reader.never_blocks = never_blocks(source)
     on_error = reader.settings.on_error
@@ -86,8 +81,6 @@ def feed(
     try:
         try:
             for chunk in stream:
-                if on_chunk:
-                    on_chunk(chunk)
                 if reader.add(chunk):
                     while batch := reader.next_batch():
                         yield batch

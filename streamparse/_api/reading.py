@@ -15,8 +15,6 @@ from streamparse._sources import Source
 from streamparse._support.signatures import shows_options
 from streamparse.errors import PathNotFound
 
-__all__ = ["ReadOptions", "first", "items", "kvitems", "select"]
-
 T = TypeVar("T")
 D = TypeVar("D")
 

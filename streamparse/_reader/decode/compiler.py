@@ -180,9 +180,9 @@ class Compiler:
             cases = [
                 (self._condition(test, key, indexes, operands), more) for test, more in choices
             ]
-            if is_run and filters:
+            if self._kind is not None and is_run and filters:
                 # The run is split into its members' texts only if one of them is chosen.
-                index, skim = code.variable(), code.constant(fields.run_decoder(self._kind, Raw))
+                index, skim = code.variable(), code.constant(fields.SKIM[self._kind])
                 columns |= {tested: values, index: f"range(len({values}))"}
                 member = f"(texts := texts or {skim}(data, 0)[1])[{index}]"
                 self.float_hook = None  # Filters see floats, whatever `parse_float` is.

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Raw
 
 from streamparse._reader.path.steps import NOTHING
-from streamparse._reader.scan.grammar import DOCUMENTS, OPEN_OBJECT
+from streamparse._reader.scan.grammar import DOCUMENTS, OPEN_ARRAY, OPEN_OBJECT
 
 SKIPPED_ARRAY = list[Raw]
 _SCALAR = str | int | float | bool | None
@@ -77,3 +77,7 @@ def run_decoder(
         return range(first_index, first_index + len(values)), values
 
     return decode_run
+
+
+SKIM = {kind: run_decoder(kind, Raw) for kind in (OPEN_ARRAY, OPEN_OBJECT, DOCUMENTS)}
+"""For each kind of run, the decoder that gives its members as they are."""

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 
 from streamparse._reader.decode import fields
 from streamparse._reader.decode.compiled import REFUSALS, Compiled, Run
@@ -23,9 +23,6 @@ _CONTAINERS_IN_RUN = 450
 _MATCHES_IN_RUN = 200
 SHORTEST_RUN = 8 << 10
 _LONGEST_RUN = 256 << 10
-
-SKIM = {kind: fields.run_decoder(kind, Raw) for kind in (OPEN_ARRAY, OPEN_OBJECT, DOCUMENTS)}
-"""For each kind of run, the decoder that gives its members as they are."""
 
 
 class Refusal(enum.Enum):
@@ -113,7 +110,7 @@ class RunReader:
             try:
                 if self._kind == OPEN_OBJECT and not self._state.cursors:
                     return Read(matcher, 1, len(grammar.skip(data)))
-                keys, values = SKIM[self._kind](data, run.first_index)
+                keys, values = fields.SKIM[self._kind](data, run.first_index)
             except REFUSALS:
                 return None
             if self._as_members:

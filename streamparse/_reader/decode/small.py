@@ -4,8 +4,9 @@ import sys
 from typing import Any
 
 from streamparse._reader.decode.compiled import REFUSALS, Run
+from streamparse._reader.decode.fields import SKIM
 from streamparse._reader.decode.matching import Matcher
-from streamparse._reader.decode.runs import SKIM, Read, reader_for
+from streamparse._reader.decode.runs import Read, reader_for
 from streamparse._reader.path.plan import Plan, State
 from streamparse._reader.scan.encoding import end_of_utf8
 from streamparse._reader.scan.grammar import OPEN_ARRAY, OPEN_OBJECT, SPACES
